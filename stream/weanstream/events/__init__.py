@@ -1,0 +1,1 @@
+"""Events, their windows, and what is said about them."""

@@ -1,0 +1,41 @@
+"""What a group's stored totals mean. Totals of two layouts must never be added together."""
+
+from dataclasses import asdict, dataclass
+
+from weanstream.errors import StateError
+from weanstream.settings import Duration, MethodName, Windows, format_duration
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    window: Duration
+    network_window: Duration
+    method: MethodName
+    model: str
+    input_topic: str
+    format: int = FORMAT
+
+    @property
+    def windows(self) -> Windows:
+        return Windows(self.window, self.network_window)
+
+    def require_same(self, stored: "Layout") -> None:
+        ours, theirs = self._shown(), stored._shown()
+        conflicts = [
+            f"{name.replace('_', '-')} {theirs[name]} (this run has {ours[name]})"
+            for name in ours
+            if ours[name] != theirs[name]
+        ]
+        if conflicts:
+            raise StateError(
+                f"this group's state was built with {', '.join(conflicts)}; "
+                "use the same settings, or start a new --group"
+            )
+
+    def _shown(self) -> dict[str, object]:
+        return asdict(self) | {
+            "window": format_duration(self.window),
+            "network_window": format_duration(self.network_window),
+        }

@@ -1,0 +1,1 @@
+"""The word emotion association network and its solver."""

@@ -1,0 +1,84 @@
+"""The tables that pass between layers. A batch is a polars frame with one of these schemas.
+
+Every time is in milliseconds since the epoch.
+"""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+"""One row per post or word, one column per label."""
+
+EMOTIONS = ("love", "joy", "anger", "sad", "fear", "surprise")
+LABELS = (*EMOTIONS, "neutral")
+EVIDENCE = tuple(f"evidence_{label}" for label in LABELS)
+"""What a post shows before any network has a say. Networks, shares and alerts are built on it."""
+
+OTHER_EVENT = "_other"
+BEIJING_OFFSET = 8 * 3_600_000
+
+POSTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "text": pl.String(),  # as Weibo writes it: the author's words, then any `//@name:` chain
+        "time": pl.Int64(),  # null when the input has none
+        "events": pl.List(pl.String),  # as given; null or empty when the input names none
+        "category": pl.String(),
+        "platform": pl.String(),
+        "author": pl.String(),
+    }
+)
+
+READINGS = pl.Schema(
+    {
+        "own": pl.String(),  # the author's words, normalised, less emoticons, names and links
+        "quoted": pl.String(),  # the same for the repost chain
+        "hashtags": pl.List(pl.String),
+        "own_emoticons": pl.List(pl.String),  # by their names in the emoticon table
+        "quoted_emoticons": pl.List(pl.String),
+        "words": pl.List(pl.String),  # the post's distinct network nodes; none holds white space
+        "spam": pl.Boolean(),
+    }
+)
+
+TOTALS = pl.Schema(
+    {"posts": pl.Int64(), "spam": pl.Int64()} | dict.fromkeys(LABELS + EVIDENCE, pl.Float64())
+)
+"""`posts` counts spam too; the sums leave it out."""
+
+WINDOWS = pl.Schema({"event": pl.String(), "start": pl.Int64(), **TOTALS})
+FACETS = pl.Schema({"event": pl.String(), "facet": pl.String(), "value": pl.String(), **TOTALS})
+
+SAMPLES = pl.Schema(
+    {
+        "event": pl.String(),
+        "start": pl.Int64(),
+        "id": pl.String(),
+        "time": pl.Int64(),
+        "text": pl.String(),
+    }
+)
+"""An even sample of each window's posts that are not spam."""
+
+WORDS = pl.Schema(
+    {"event": pl.String(), "word": pl.String(), "posts": pl.Float32()}
+    | dict.fromkeys(LABELS, pl.Float32())
+)
+"""Word emotions, with the weight of posts behind each. The empty word is the event's base rate."""
+
+EDGES = pl.Schema(
+    {"event": pl.String(), "a": pl.String(), "b": pl.String()}
+    | dict.fromkeys(EMOTIONS, pl.Float32())
+)
+
+
+def floor_time(time: pl.Expr, length: int) -> pl.Expr:
+    """The start of the span of `length` that holds `time`, aligned to Beijing midnight."""
+    return time - (time + BEIJING_OFFSET) % length
+
+
+def iso_time(time: pl.Expr) -> pl.Expr:
+    """ISO 8601 in Beijing time, whatever the host's zone."""
+    local = (time + BEIJING_OFFSET).cast(pl.Datetime("ms"))
+    return local.dt.to_string("%Y-%m-%dT%H:%M:%S%.f+08:00")

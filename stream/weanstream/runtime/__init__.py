@@ -1,0 +1,1 @@
+"""Runs the engine against a log and a store, through ports."""

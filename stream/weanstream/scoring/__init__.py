@@ -1,0 +1,1 @@
+"""From a post's reading to its vector, and from vectors to shares."""

@@ -1,0 +1,1 @@
+"""Weibo text to words, emoticons and hashtags."""
