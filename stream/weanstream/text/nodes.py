@@ -1,0 +1,82 @@
+"""Which words of a post become network nodes: nouns, verbs, adjectives and slang.
+
+Each token is rewritten once into a piece of marked text. What depends on a token's neighbours,
+negation and unknown words, is then a few replacements over the whole batch.
+"""
+
+import re
+
+import polars as pl
+
+from weanstream.text import grammar
+from weanstream.text.normalize import HAN
+from weanstream.text.segment import END, Memo, Segmenter
+
+MAX_NODES = 64
+"""A post's first distinct nodes. Its edges grow with the square of this."""
+
+_LONGEST_NODE = 16
+_RARE = 20
+"""Occurrences in jieba's dictionary, of some 60 million."""
+
+_NEGATOR, _DEGREE, _NEGATABLE, _RARE_START, _RARE_END = "\x01\x02\x03\x04\x05"
+_NEGATABLE_TAGS = ("v", "a", "i", "l", "z")
+_OTHER_CONTENT_TAGS = ("n", "j", "s", "b", "o", "x")
+_CHINESE = re.compile(f"[{HAN}]")
+_LATIN_WORD = re.compile("[a-z][a-z0-9]+")
+
+
+class NodeFinder:
+    def __init__(self, segmenter: Segmenter) -> None:
+        self._segmenter = segmenter
+        self._pieces = Memo(lambda token: "".join(map(self._piece, segmenter.parts(token))))
+
+    def find(self, texts: pl.Series) -> pl.Series:
+        """The distinct nodes of each cleaned text."""
+        marked = self._segmenter.rewrite(texts, self._pieces)
+        text = pl.first().str.replace_all(f"{_NEGATOR}{_DEGREE}+", _NEGATOR)
+        text = text.str.replace_all(f"{_NEGATOR} {_NEGATOR}", "", literal=True)
+        text = text.str.replace_many(
+            {
+                _NEGATOR + _NEGATABLE: grammar.NOT,
+                _NEGATOR + _DEGREE: " ",
+                _RARE_END + _RARE_START: " ",
+                _NEGATOR: "",
+                _DEGREE: " ",
+                _NEGATABLE: " ",
+                _RARE_START: "",
+                _RARE_END: "",
+            },
+            leftmost=True,
+        )
+        nodes = text.str.extract_all(f"[^ ]{{1,{_LONGEST_NODE}}}").list.unique(maintain_order=True)
+        return marked.to_frame().select(nodes.list.head(MAX_NODES)).to_series()
+
+    def _piece(self, token: str) -> str:
+        """A node between spaces; a bare character, to run together with others; or a mark."""
+        if token == END:
+            return END
+        if token in self._segmenter.words:
+            return f"{_NEGATABLE}{token} "
+        if token in grammar.NEGATORS:
+            return f" {_NEGATOR}"
+        if token in grammar.DEGREES:
+            return _DEGREE
+        if token in grammar.EMPTY_WORDS or token in grammar.FUNCTION_CHARACTERS:
+            return " "
+        if not _CHINESE.search(token):
+            is_word = _LATIN_WORD.fullmatch(token) and len(token) <= _LONGEST_NODE
+            return f" {token} " if is_word else " "
+        if len(token) == 1:
+            return f" {token} " if token in grammar.PLAIN_CHARACTERS else token
+        return self._dictionary_piece(token)
+
+    def _dictionary_piece(self, word: str) -> str:
+        jieba = self._segmenter.jieba
+        tag = jieba.tag(word, False)[0][1]
+        if not tag.startswith(_NEGATABLE_TAGS + _OTHER_CONTENT_TAGS):
+            return " "
+        # Coined words often hold a sound or a rare name: 咕噜 + 帕.
+        if len(word) == 2 and (tag == "o" or jieba.suggest_freq(word) <= _RARE):
+            return f"{_RARE_START}{word}{_RARE_END}"
+        return f"{_NEGATABLE}{word} " if tag.startswith(_NEGATABLE_TAGS) else f" {word} "

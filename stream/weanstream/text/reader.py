@@ -1,0 +1,64 @@
+"""Weibo text in, what every method needs of it out."""
+
+from pathlib import Path
+
+import polars as pl
+
+from weanstream.records import READINGS
+from weanstream.text import markup
+from weanstream.text.emoticons import EmoticonTable
+from weanstream.text.lexicon import Lexicon
+from weanstream.text.nodes import NodeFinder
+from weanstream.text.normalize import close_up, fold_and_shorten
+from weanstream.text.segment import segmenter_for
+from weanstream.text.spam import is_spam
+
+
+class TextReader:
+    """A text's reading never depends on the rest of its batch. Threads may share one reader."""
+
+    def __init__(self, emoticons: EmoticonTable, thesaurus: Lexicon) -> None:
+        self.emoticons = emoticons
+        self.thesaurus = thesaurus
+        self.segmenter = segmenter_for(thesaurus)
+        self._nodes = NodeFinder(self.segmenter)
+
+    @classmethod
+    def load(cls, folder: Path, lexicon: Path | None = None) -> "TextReader":
+        """A model folder's tables, with a user's lexicon in place of its thesaurus if given."""
+        emoticons = EmoticonTable.load(folder / "emoticons.tsv")
+        return cls(emoticons, Lexicon.load(lexicon or folder / "thesaurus.tsv"))
+
+    def read(self, texts: pl.Series) -> pl.DataFrame:
+        """One READINGS row for each text. Null reads as an empty text."""
+        raw = texts.cast(pl.String).fill_null("")
+        posts = pl.DataFrame({"raw": raw, "folded": fold_and_shorten(raw)}).select(
+            markup.split_chain(pl.col("folded")).struct.unnest(),
+            hashtags=markup.hashtags(pl.col("raw")),
+        )
+        # Both parts are cleaned in one pass: the authors' texts, and under them the chains.
+        parts, emoticons = self._clean(pl.concat([posts["own"], posts["quoted"]]))
+        count = len(posts)
+        own, quoted = parts[:count], parts[count:]
+        columns = {
+            "own": own,
+            "quoted": quoted,
+            "hashtags": posts["hashtags"],
+            "own_emoticons": emoticons[:count],
+            "quoted_emoticons": emoticons[count:],
+            "words": self._nodes.find(own + " " + quoted),
+            "spam": is_spam(own.zip_with(own != "", quoted)),
+        }
+        return pl.DataFrame(columns, READINGS)
+
+    def _clean(self, parts: pl.Series) -> tuple[pl.Series, pl.Series]:
+        text = pl.col("text")
+        cleaned = (
+            parts.to_frame("text")
+            .select(markup.without_markup(text))
+            .select(
+                markup.tidy(text.str.replace_all(self.emoticons.pattern, " ")).fill_null(""),
+                found=text.str.extract_all(self.emoticons.pattern).fill_null([]),
+            )
+        )
+        return close_up(cleaned["text"]), self.emoticons.names(cleaned["found"])

@@ -1,0 +1,131 @@
+"""Cutting cleaned text into words."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable
+from typing import cast
+
+import polars as pl
+import rjieba
+
+from weanstream.text import grammar
+from weanstream.text.bundled import bundled_models
+from weanstream.text.lexicon import Lexicon
+from weanstream.text.normalize import HAN
+
+END = "\n"
+"""The token between two texts. Cleaned text holds none."""
+
+MEMO_SIZE = 200_000
+_LONGEST_MEMO_KEY = 24
+_HAS_HAN = re.compile(f"[{HAN}]")
+_ELONGATED = re.compile(r"([a-z])\1\1")
+_lock = threading.Lock()
+_shared: list["Segmenter"] = []
+
+
+class Memo(dict[str, str]):
+    """A function of a token, worked out once and then looked up at the speed of a dict."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
+
+    def __missing__(self, token: str) -> str:
+        if len(self) >= MEMO_SIZE:
+            self.clear()
+        result = self._function(token)
+        if len(token) <= _LONGEST_MEMO_KEY:
+            self[token] = result
+        return result
+
+
+class Segmenter:
+    """jieba's dictionary, plus emotion words that must come out whole.
+
+    jieba's hidden Markov model is off. It ties particles and adverbs to unknown words, so one
+    piece of slang would come out in many forms; `nodes` finds unknown words instead.
+    """
+
+    def __init__(self, jieba: rjieba.Jieba, words: Iterable[str]) -> None:
+        self.jieba = jieba
+        self.words = frozenset(words)
+        # Latin words are whole already, and as entries they would cut longer ones apart.
+        for word in sorted(self.words, key=lambda word: (len(word), word)):
+            if _HAS_HAN.search(word) and jieba.cut(word, False) != [word]:
+                jieba.add_word(word, None, None)
+        self._parted = Memo(lambda token: "".join(f"{part}\t" for part in self.parts(token)))
+
+    def rewrite(self, texts: pl.Series, memo: Memo) -> pl.Series:
+        """Each text with its tokens put through `memo`, which must keep END.
+
+        One call for the whole batch costs half as much as a call for each text.
+        """
+        if texts.is_empty():
+            return texts
+        joined = END.join(texts.to_list())
+        rewritten = "".join(map(memo.__getitem__, self.jieba.cut(joined, False)))
+        return pl.Series(rewritten.split(END), dtype=pl.String)
+
+    def tokens(self, texts: pl.Series) -> pl.DataFrame:
+        """Every token but white space, in order, as a frame of row and word."""
+        one_line = texts.fill_null("").str.replace_all(r"[\r\n\t]", " ")
+        words = self.rewrite(one_line, self._parted).str.split("\t")
+        flat = pl.DataFrame({"word": words}).with_row_index("row").explode("word")
+        return flat.filter(~pl.col("word").is_in(["", " "]))
+
+    def parts(self, token: str) -> list[str]:
+        """A token, or the emotion word inside it and what the dictionary had tied to that."""
+        if token in self.words:
+            return [token]
+        if token.isascii():
+            plain = (_ELONGATED.sub(short, token) for short in (r"\1", r"\1\1"))
+            return [next((word for word in plain if word in self.words), token)]
+        match = grammar.MODIFIED.fullmatch(token)
+        if match and match[2] in self.words:
+            return [part for part in match.groups() if part]
+        return [token]
+
+    def is_new(self, words: pl.Series) -> pl.Series:
+        """Whether each node is a word that neither the dictionary nor the thesaurus has."""
+        new = [word for word in words.drop_nulls().unique() if not self._knows(word)]
+        return words.is_in(new)
+
+    def _knows(self, node: str) -> bool:
+        forms = (node, node.removeprefix(grammar.NOT))
+        return any(not word or word in self.words or self.jieba.has_word(word) for word in forms)
+
+
+def shared_segmenter() -> Segmenter:
+    """The segmenter of the bundled thesaurus.
+
+    It adds its words to rjieba's default dictionary, as a second one costs 0.1 s and 25 MB.
+    """
+    with _lock:
+        if not _shared:
+            thesaurus = Lexicon.load(bundled_models() / "thesaurus.tsv")
+            _shared.append(Segmenter(cast(rjieba.Jieba, rjieba), thesaurus.table["word"]))
+        return _shared[0]
+
+
+def segmenter_for(thesaurus: Lexicon) -> Segmenter:
+    """Another lexicon gets a dictionary of its own, so that no reader changes another's cuts."""
+    words = frozenset(thesaurus.table["word"])
+    shared = shared_segmenter()
+    return shared if words == shared.words else Segmenter(rjieba.Jieba(), words)
+
+
+def tokens(texts: pl.Series) -> pl.DataFrame:
+    """Every token of already cleaned texts, in order, as a frame of row and word.
+
+    >>> tokens(pl.Series(["今天太高兴了", "", "绝绝子"])).rows()
+    [(0, '今天'), (0, '太'), (0, '高兴'), (0, '了'), (2, '绝绝子')]
+    """
+    return shared_segmenter().tokens(texts)
+
+
+def is_new(words: pl.Series) -> pl.Series:
+    """
+    >>> is_new(pl.Series(["暴雨", "不开心", "叭噗"])).to_list()
+    [False, False, True]
+    """
+    return shared_segmenter().is_new(words)
