@@ -34,19 +34,13 @@ class NodeFinder:
     def find(self, texts: pl.Series) -> pl.Series:
         """The distinct nodes of each cleaned text."""
         marked = self._segmenter.rewrite(texts, self._pieces)
-        text = pl.first().str.replace_all(f"{_NEGATOR}{_DEGREE}+", _NEGATOR)
-        text = text.str.replace_all(f"{_NEGATOR} {_NEGATOR}", "", literal=True)
+        negation = f"{_NEGATOR}{_DEGREE}*"
+        # Two negators cancel, and one that reaches no verb or adjective is dropped.
+        text = pl.first().str.replace_all(f"{negation}(?: {negation}| |$)", " ")
+        text = text.str.replace_all(f"{negation}{_NEGATABLE}?", grammar.NOT)
         text = text.str.replace_many(
-            {
-                _NEGATOR + _NEGATABLE: grammar.NOT,
-                _NEGATOR + _DEGREE: " ",
-                _RARE_END + _RARE_START: " ",
-                _NEGATOR: "",
-                _DEGREE: " ",
-                _NEGATABLE: " ",
-                _RARE_START: "",
-                _RARE_END: "",
-            },
+            [_RARE_END + _RARE_START, _DEGREE, _NEGATABLE, _RARE_START, _RARE_END],
+            [" ", " ", " ", "", ""],
             leftmost=True,
         )
         nodes = text.str.extract_all(f"[^ ]{{1,{_LONGEST_NODE}}}").list.unique(maintain_order=True)
