@@ -1,0 +1,124 @@
+"""Paths to open, unpacked, seekable streams, and bytes to text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import chardet
+
+from weanstream.adapters.files.account import Account, counted
+from weanstream.errors import InputError
+
+STDIN = Path("-")
+TABLES = {".csv", ".tsv", ".tab"}
+JSON_LINES = {".jsonl", ".ndjson"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+CHUNK_CHARS = 1 << 21
+
+_PACKED = {".gz", ".bz2", ".xz"}
+_READABLE = TABLES | JSON_LINES | WORKBOOKS | {".json", ".txt"}
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "utf-16", "utf-16-le", "utf-16-be")
+_SAMPLE_BYTES = 1 << 20
+
+
+class Source(NamedTuple):
+    path: Path
+    in_folder: bool = False
+
+    @property
+    def name(self) -> str:
+        # A name in another encoding than the file system's holds surrogates.
+        return "stdin" if self.path == STDIN else str(self.path).encode(errors="replace").decode()
+
+    @property
+    def suffix(self) -> str:
+        packed = self.path.suffix.lower() in _PACKED
+        return (self.path.with_suffix("") if packed else self.path).suffix.lower()
+
+
+def find_sources(paths: Sequence[Path], account: Account) -> list[Source]:
+    """Each file once, with folders searched to any depth."""
+    sources: dict[Path, Source] = {}
+    for path in paths:
+        if path == STDIN or not path.is_dir():
+            if path != STDIN and not path.exists():
+                raise InputError(f"{Source(path).name} does not exist")
+            sources[path.resolve()] = Source(path)
+            continue
+        inside = [
+            Source(file, in_folder=True)
+            for file in sorted(path.rglob("*"))
+            if file.is_file()
+            and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+        ]
+        others = [source for source in inside if source.suffix not in _READABLE]
+        if len(others) == len(inside):
+            raise InputError(f"{path} holds no file that ends in {', '.join(sorted(_READABLE))}")
+        if others:
+            account.note(
+                f"{path}: left out {counted(len(others), 'file')} of other kinds, "
+                f"such as {others[0].path.name}; name a file to have it read."
+            )
+        for source in inside:
+            if source.suffix in _READABLE:
+                sources.setdefault(source.path.resolve(), source)
+    return list(sources.values())
+
+
+@contextmanager
+def open_bytes(source: Source) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        piped = source.path == STDIN
+        stream: IO[bytes] = (
+            sys.stdin.buffer if piped else stack.enter_context(source.path.open("rb"))
+        )
+        if piped or not stream.seekable():
+            spool = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, spool)
+            spool.seek(0)
+            stream = spool
+        start = peek(stream, 8)
+        for magic, unpack in _UNPACKERS.items():
+            if start.startswith(magic):
+                stream = stack.enter_context(unpack(stream))
+        yield stream
+
+
+def peek(stream: IO[bytes], size: int) -> bytes:
+    start = stream.read(size)
+    stream.seek(0)
+    return start
+
+
+def open_text(stream: IO[bytes], encoding: str | None) -> io.TextIOWrapper:
+    """Bytes that are not of the encoding become U+FFFD, which the reader counts and reports."""
+    encoding = (
+        encoding
+        or chardet.detect(
+            peek(stream, _SAMPLE_BYTES + 1),
+            max_bytes=_SAMPLE_BYTES,
+            include_encodings=_ENCODINGS,
+            no_match_encoding="utf-8",
+        )["encoding"]
+    )
+    if encoding is None:
+        raise InputError("it is neither text nor a workbook; if it is text, give its --encoding")
+    return io.TextIOWrapper(stream, encoding, errors="replace")
+
+
+def line_blocks(text: IO[str]) -> Iterator[list[str]]:
+    first = True
+    while lines := text.readlines(CHUNK_CHARS):
+        if first:
+            lines[0] = lines[0].removeprefix("\ufeff") or "\n"
+            first = False
+        yield lines

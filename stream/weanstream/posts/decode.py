@@ -1,0 +1,172 @@
+"""JSON messages to POSTS: Kafka's values, and the lines of a file."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import msgspec
+import polars as pl
+
+from weanstream.posts import limits
+from weanstream.posts.objects import TOO_DEEP, Fields, find_posts, read_fields, to_columns
+from weanstream.posts.options import Reading
+from weanstream.posts.shape import shape_posts
+
+TOO_LARGE = f"the message is larger than {limits.MESSAGE_BYTES:,} bytes"
+
+Message = bytes | str | None
+
+
+class _Own(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+    """The documented input, which needs no search for its fields."""
+
+    text: str
+    id: str | None = None
+    time: str | None = msgspec.field(default=None, name="created_at")
+    event: str | None = None
+    category: str | None = None
+    platform: str | None = None
+    author: str | None = None
+
+
+_decode_own = msgspec.json.Decoder(_Own).decode
+
+
+class Decoded(NamedTuple):
+    posts: pl.DataFrame
+    """POSTS, and the `row` of each one's message. The posts of one envelope share a row."""
+    rejected: list[tuple[int, str]]
+    """At most one reason a message, in order. An envelope's good posts are still in `posts`."""
+
+
+@dataclass
+class Found:
+    """The posts found in some values, before they are shaped."""
+
+    fields: list[Any] = field(default_factory=list)
+    rows: list[int] = field(default_factory=list)
+    """The value that each came from."""
+    items: dict[int, Any] = field(default_factory=dict)
+    """The object behind each of `fields`, unless it took the fast path."""
+    reasons: dict[int, str] = field(default_factory=dict)
+    empty: list[int] = field(default_factory=list)
+    """Envelopes with nothing in them."""
+
+    def add(self, row: int, value: Any, names: Mapping[str, str]) -> None:
+        try:
+            items = list(find_posts(value, names))
+        except ValueError as error:
+            return self.refuse(row, str(error))
+        if not items:
+            self.empty.append(row)
+        for item in items:
+            self.items[len(self.fields)] = item
+            try:
+                self.fields.append(read_fields(item, names))
+                self.rows.append(row)
+            except ValueError as error:
+                self.refuse(row, str(error))
+        return None
+
+    def refuse(self, row: int, reason: str) -> None:
+        self.reasons[len(self.fields)] = reason
+        self.fields.append(_NOTHING)
+        self.rows.append(row)
+
+    def columns(self) -> dict[str, pl.Series]:
+        columns = to_columns(self.fields, _Own.__struct_fields__)
+        others = {at: self.fields[at] for at in self.items}
+        rare = to_columns(list(others.values()), _RARE_ROLES)
+        for role, values in rare.items():
+            column = pl.Series(role, dtype=pl.String).extend_constant(None, len(self.fields))
+            columns[role] = column.scatter(list(others), values)
+        return columns
+
+
+_NOTHING = Fields()
+_NO_OPTIONS = Reading()
+_RARE_ROLES = Fields.__struct_fields__[len(_Own.__struct_fields__) :]
+
+
+def parse_json(message: Message) -> Any:
+    """Raises ValueError with the reason."""
+    if message is None:
+        raise ValueError("the message has no value")
+    if len(message) > limits.MESSAGE_BYTES:
+        raise ValueError(TOO_LARGE)
+    try:
+        text = (message if isinstance(message, str) else message.decode()).lstrip("\ufeff")
+        try:
+            value = msgspec.json.decode(text)
+        except msgspec.DecodeError:  # Python's own writer emits NaN and halves of surrogate pairs
+            value = json.loads(text, strict=False)
+    except UnicodeError:
+        raise ValueError("the message is not UTF-8") from None
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    except ValueError:
+        raise ValueError("it is not valid JSON") from None
+    if text.count("{") + text.count("[") > limits.NESTING and _too_deep(value):
+        raise ValueError(TOO_DEEP)
+    return value
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limits.NESTING):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inside for item in items if isinstance(item, dict | list)]
+        if not level:
+            return False
+    return True
+
+
+def find_in_messages(messages: Sequence[Any], names: Mapping[str, str]) -> Found:
+    """Runs of messages in the documented shape are decoded with no Python between them."""
+    found = Found()
+    fast = not names and max(map(len, filter(None, messages)), default=0) <= limits.MESSAGE_BYTES
+    decode = _decode_own if fast else _decode_checked if not names else _decline
+    remaining = iter(messages)
+    row = 0
+    while row < len(messages):
+        before = len(found.fields)
+        # `extend` keeps what came before the message that stopped it.
+        with suppress(msgspec.DecodeError, TypeError, UnicodeError):
+            found.fields.extend(map(decode, remaining))
+        run = len(found.fields) - before
+        found.rows.extend(range(row, row + run))
+        row += run
+        if row < len(messages):
+            try:
+                found.add(row, parse_json(messages[row]), names)
+            except ValueError as error:
+                found.refuse(row, str(error))
+            row += 1
+    return found
+
+
+def _decode_checked(message: bytes | str) -> _Own:
+    return _decode_own(message) if len(message) <= limits.MESSAGE_BYTES else _decline(message)
+
+
+def _decline(message: bytes | str) -> _Own:
+    raise TypeError
+
+
+def decode_messages(values: Sequence[bytes | None]) -> Decoded:
+    """A post with no id has a null one. No value raises, and none affects another's result."""
+    found = find_in_messages(values, {})
+    shaped = shape_posts(found.columns(), _NO_OPTIONS)
+    shaped.reasons.update(found.reasons)
+    rows = pl.Series("row", found.rows, dtype=pl.Int64)
+    if found.items:
+        # The worker names a post without an id after its message, which must then hold no other.
+        nameless = rows.is_duplicated() & shaped.posts["id"].is_null()
+        for at in nameless.arg_true():
+            shaped.reasons.setdefault(at, "a post in a list of posts has no id")
+    rejected = dict.fromkeys(found.empty, "the message holds no post")
+    for at, reason in sorted(shaped.reasons.items()):
+        rejected.setdefault(found.rows[at], reason)
+    return Decoded(shaped.good(rows), sorted(rejected.items()))

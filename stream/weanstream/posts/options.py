@@ -1,0 +1,68 @@
+"""What a user can say of an input that the input does not say itself.
+
+`--help` imports this file, so it must import nothing slow.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from weanstream.errors import SettingError
+from weanstream.posts import limits
+from weanstream.posts.spellings import read_time
+from weanstream.settings import setting
+
+_NAMED_ROLES = ("text", "id", "time", "event", "category", "platform")
+
+
+@dataclass(frozen=True)
+class Reading:
+    event: str | None = setting(None, "The event that every post belongs to.")
+    text_column: str | None = setting(
+        None, "The column or key with the text. A number, from 1, in a table with no header."
+    )
+    id_column: str | None = setting(None, "The column with each post's own id, or 'none'.")
+    time_column: str | None = setting(None, "The column with the time of posting, or 'none'.")
+    event_column: str | None = setting(None, "The column that names the event, or 'none'.")
+    category_column: str | None = setting(None, "The column with the news category, or 'none'.")
+    platform_column: str | None = setting(None, "The column with the platform, or 'none'.")
+    input_format: Literal["auto", "table", "json", "text"] = setting(
+        "auto", "How to read a file that is not a workbook; text is one post a line."
+    )
+    encoding: str | None = setting(None, "The encoding, if not UTF-8, GBK or UTF-16.")
+    separator: str | None = setting(None, "The character between a table's cells.")
+    sheet: str | None = setting(None, "The one sheet to read from each workbook.")
+    crawled_at: str | None = setting(None, "When the crawl ran, for times such as 8分钟前.")
+    date_order: Literal["ymd", "dmy", "mdy"] | None = setting(
+        None, "How to read a date such as 01/02/2024."
+    )
+
+    def __post_init__(self) -> None:
+        if self.event is not None and not 0 < len(self.event.strip()) <= limits.EVENT_CHARS:
+            raise SettingError(f"--event must have 1 to {limits.EVENT_CHARS} characters")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise SettingError("--separator must be one character, or 'tab'")
+        if self.date_order not in (None, "ymd", "dmy", "mdy"):
+            raise SettingError("--date-order must be ymd, dmy or mdy")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise SettingError(f"--encoding {self.encoding!r} is not a known encoding") from None
+        try:
+            _ = self.crawl_time
+        except ValueError:
+            raise SettingError("--crawled-at must be a time such as '2024-07-01 20:05'") from None
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The user's own column name, for each role that was given one."""
+        given = {role: getattr(self, f"{role}_column") for role in _NAMED_ROLES}
+        return {role: name for role, name in given.items() if name}
+
+    @cached_property
+    def crawl_time(self) -> int | None:
+        return read_time(self.crawled_at or "", None, self.date_order)
+
+    @property
+    def delimiter(self) -> str | None:
+        return "\t" if self.separator in ("tab", r"\t") else self.separator
