@@ -1,5 +1,6 @@
 """The emoticon table, and finding its entries in text."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,14 @@ import polars as pl
 from weanstream.errors import InputError
 from weanstream.records import EMOTIONS, Vectors
 from weanstream.text import faces
-from weanstream.text.normalize import fold
+from weanstream.text.normalize import HAN, fold
 
 _PICTURE = r"[\p{Extended_Pictographic}♡♪✪☞]"
 _EMOJI = rf"[\x{{1f1e6}}-\x{{1f1ff}}]{{2}}|{_PICTURE}(?:\u200d{_PICTURE})*"
+_DRAWN = f"{faces.PATTERN}|{_EMOJI}"
+_NAME = f"[0-9a-z{HAN}]+"
+# Weibo's sticker series put their own letters before a common name: [lxhx泪].
+_SERIES = r"\[(?:lxhx|din|ali|ala|xkl|bobo|bofu|xb|moc|gst|ppb|cai|bed|bm|lb|lt)"
 _JOINER = "\u200d"
 
 
@@ -25,8 +30,7 @@ class EmoticonTable:
         self._names = frozenset(table["emoticon"])
         self._index = pl.Enum(table["emoticon"])
         brackets = table["emoticon"].filter(table["emoticon"].str.starts_with("["))
-        self.pattern = "|".join([*brackets.str.escape_regex(), faces.PATTERN, _EMOJI])
-        """Matches an emoticon in folded text. Other words in brackets are ordinary text."""
+        self._brackets = "|".join([*brackets.str.escape_regex(), rf"{_SERIES}{_NAME}\]"])
 
     @classmethod
     def load(cls, path: Path) -> "EmoticonTable":
@@ -48,8 +52,17 @@ class EmoticonTable:
             raise InputError(f"{path} gives {twice[0]} two different sets of values")
         return cls(table)
 
+    def without(self, folded: pl.Expr) -> pl.Expr:
+        """The text with a space for each emoticon. Other words in brackets are ordinary text."""
+        # As one pattern these outgrow the regex engine's cache, and take four times as long.
+        return folded.str.replace_all(self._brackets, " ").str.replace_all(_DRAWN, " ")
+
+    def candidates(self, folded: pl.Expr) -> pl.Expr:
+        """Lists of whatever may be an emoticon, for `names`."""
+        return folded.str.extract_all(rf"\[{_NAME}\]|{_DRAWN}")
+
     def names(self, found: pl.Series) -> pl.Series:
-        """Lists of `pattern`'s matches as lists of table names, less emoji that the table lacks."""
+        """Lists of candidates as lists of table names, less those that the table lacks."""
         distinct = found.explode().drop_nulls().unique().to_list()
         if self._names.issuperset(distinct):
             return found
@@ -70,7 +83,7 @@ class EmoticonTable:
 
     def _name(self, match: str) -> str | None:
         # A sequence that the table lacks, such as 🤦‍♀, means what its first picture means.
-        for name in (match, match.partition(_JOINER)[0]):
+        for name in (match, match.partition(_JOINER)[0], re.sub(_SERIES, "[", match)):
             if name in self._names:
                 return name
         face = faces.face_name(match)

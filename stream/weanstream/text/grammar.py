@@ -1,7 +1,5 @@
 """The closed classes of Chinese words, which are never network nodes."""
 
-import re
-
 NOT = "不"
 """Every negated node starts with this, whichever negator the author used."""
 
@@ -26,7 +24,7 @@ FUNCTION_CHARACTERS = frozenset(
     我你他她它您咱俺偶们谁啥这那哪此其某每各另自么咋怎何
     一二两三四五六七八九十百千万亿几多些个位名条件种次点年月日号岁元张份第
     上下里中前后来去到出等时无非
-    啊呀吧吗呢啦哦哟喔噢嘛呗嗯哇呐哒咯喽嘞咧滴诶欸耶额呃哈呵嘿唉哎嗨吖丫"""
+    啊呀吧吗呢啦哦哟喔噢嘛呗嗯哇呐哒咯喽嘞咧滴诶欸耶额呃哈呵嘿唉哎嗨吖丫阿俩至共仅亦乃"""
 )
 PLAIN_CHARACTERS = frozenset("人说看想做听用吃喝买卖找走问请事话钱死")
 """So common as words that they are nodes alone, and are not taken for part of an unknown word."""
@@ -34,9 +32,26 @@ PLAIN_CHARACTERS = frozenset("人说看想做听用吃喝买卖找走问请事�
 EMPTY_WORDS = _words(
     """可以 可能 应该 应当 能够 需要 就是 还是 只是 也是 都是 真是 算是 像是 有人 还有 只有 只能 不能
     成为 作为 进行 起来 出来 下来 上来 过来 下去 出去 开始 时候 东西 样子 好像 是不是 有没有 能不能
-    会不会 知道 觉得 感觉 感到 认为 看到 看看 来说 话说 the and for you that this with are was not
-    to of in is it on at my me be so we an"""
+    会不会 知道 觉得 感觉 感到 我会 看来 还好 不了 不到 才能 就算 是否 所有 认为 看到 看看 来说 话说 the and for you that this with are was not
+    to of in is no oh or it on at my me be so we an"""
 )
 
-MODIFIED = re.compile("(很|太|好|真|挺|最|更|超|真是|非常|十分|不|不太|没|别)?(.+?)(了|的|着|极了)?")
-"""A dictionary entry such as 太高兴, which may hide an emotion word."""
+BEFORE = (
+    "",
+    "很",
+    "太",
+    "好",
+    "真",
+    "挺",
+    "最",
+    "更",
+    "非常",
+    "十分",
+    "有点",
+    "不",
+    "不太",
+    "没",
+    "别",
+)
+AFTER = ("", "了", "的", "着", "极了")
+"""What jieba's dictionary ties to emotion words, in entries such as 太高兴 and 有点烦."""

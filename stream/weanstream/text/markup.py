@@ -13,17 +13,20 @@ _EDGES = "#＃ \t\u3000\xa0\u200b\ufeff\ue627"
 _LETTER = rf"0-9a-z{HAN}\u00c0-\u024f\u0370-\u04ff\u3040-\u30ff\uac00-\ud7af"
 _NAME = rf"@[_-]{{0,4}}[{_LETTER}][{_LETTER}_·-]{{0,29}}"
 _CHAIN = r"// ?@"
-_MENTION = rf"(?:回[复覆] ?)?{_NAME}(?: 的(?:表态|赞|评论))?(?: ?:)?"
+_MENTION = rf"(?:回[复覆] ?|我参与了 ?)?{_NAME}(?: 的(?:表态|赞|评论))?(?: ?:)?"
 _BOILERPLATE = "|".join(
     [
         r"(?:转发|快转)微博|^转发[。.]?$|(?-u:\b)repost(?: weibo)?(?-u:\b)|转发理由:",
         r"o?网页链接|展开全文c?|收起全文d?|\.\.\. ?全文:?|\[(?:超话|图片|视频|地点|组图共\d+张)\]",
         r"评论配图|图片评论|查看[图动]片|查看动图|分享(?:图片|视频)|显示地图|发布了头条文章:?",
-        rf"[{_LETTER}_-]{{1,30}}的(?:微博|秒拍)视频",
+        r"发起的投票 ?【[^】]{1,60}】,我投给了|这个选项,你也快来表态吧~?",
+        r"https?:/{0,2}|&(?:amp|quot|nbsp|lt|gt);",  # what a cut or a crawler leaves behind
         r"抱歉,(?:此微博已被(?:作者)?删除|作者已设置仅展示半年内微博,此微博已不可见)。?(?:查看帮助:)?",
     ]
 )
 _NOT_WORDS = f"{_LINK}|{_MENTION}|{_BOILERPLATE}"
+# A pass of its own: among the others, its open-ended name would make the search quadratic.
+_VIDEO = rf"(?:[ l][{_LETTER}_-]+)?的(?:微博|秒拍)视频"
 _KEPT = rf'{_LETTER},.!?;:。、~%"“”《》'
 
 
@@ -42,8 +45,8 @@ def split_chain(folded: pl.Expr) -> pl.Expr:
 
 def without_markup(part: pl.Expr) -> pl.Expr:
     """A part of `split_chain` less its names, links and boilerplate. Each quotation ends in 。"""
-    closed = part.str.replace_all("\x00", "。", literal=True).str.replace_all(r"\r?\n", " ")
-    return closed.str.replace_all(_NOT_WORDS, " ")
+    closed = part.str.replace_all("\x00", "。", literal=True)
+    return closed.str.replace_all(_NOT_WORDS, " ").str.replace_all(_VIDEO, " ")
 
 
 def tidy(text: pl.Expr) -> pl.Expr:

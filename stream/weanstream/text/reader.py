@@ -57,8 +57,8 @@ class TextReader:
             parts.to_frame("text")
             .select(markup.without_markup(text))
             .select(
-                markup.tidy(text.str.replace_all(self.emoticons.pattern, " ")).fill_null(""),
-                found=text.str.extract_all(self.emoticons.pattern).fill_null([]),
+                markup.tidy(self.emoticons.without(text)).fill_null(""),
+                found=self.emoticons.candidates(text).fill_null([]),
             )
         )
         return close_up(cleaned["text"]), self.emoticons.names(cleaned["found"])

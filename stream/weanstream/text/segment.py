@@ -18,6 +18,8 @@ END = "\n"
 
 MEMO_SIZE = 200_000
 _LONGEST_MEMO_KEY = 24
+_EMOTION_WORD_FREQUENCY = 800
+"""jieba counted its words in news, where feelings are rare: it would cut 真心塞 as 真心, 塞."""
 _HAS_HAN = re.compile(f"[{HAN}]")
 _ELONGATED = re.compile(r"([a-z])\1\1")
 _lock = threading.Lock()
@@ -50,9 +52,8 @@ class Segmenter:
         self.jieba = jieba
         self.words = frozenset(words)
         # Latin words are whole already, and as entries they would cut longer ones apart.
-        for word in sorted(self.words, key=lambda word: (len(word), word)):
-            if _HAS_HAN.search(word) and jieba.cut(word, False) != [word]:
-                jieba.add_word(word, None, None)
+        for word in sorted(filter(_HAS_HAN.search, self.words), key=lambda word: (len(word), word)):
+            jieba.add_word(word, max(jieba.suggest_freq(word), _EMOTION_WORD_FREQUENCY), None)
         self._parted = Memo(lambda token: "".join(f"{part}\t" for part in self.parts(token)))
 
     def rewrite(self, texts: pl.Series, memo: Memo) -> pl.Series:
@@ -80,9 +81,12 @@ class Segmenter:
         if token.isascii():
             plain = (_ELONGATED.sub(short, token) for short in (r"\1", r"\1\1"))
             return [next((word for word in plain if word in self.words), token)]
-        match = grammar.MODIFIED.fullmatch(token)
-        if match and match[2] in self.words:
-            return [part for part in match.groups() if part]
+        for before in grammar.BEFORE:
+            if token.startswith(before):
+                for after in grammar.AFTER:
+                    word = token[len(before) :].removesuffix(after)
+                    if word in self.words:
+                        return list(filter(None, token.partition(word)))
         return [token]
 
     def is_new(self, words: pl.Series) -> pl.Series:
