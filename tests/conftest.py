@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.servers import KafkaServer, RedisServer
+from tests.servers.certificates import Certificates
+from tests.servers.secured import SecuredKafkaServer
 
 settings.register_profile(
     "repeatable",
@@ -38,3 +40,14 @@ def kafka_address(kafka_server: KafkaServer) -> str:
 def redis_url() -> Iterator[str]:
     with RedisServer() as server:
         yield server.url
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory: pytest.TempPathFactory) -> Certificates:
+    return Certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture(scope="session")
+def secured_kafka(certificates: Certificates) -> Iterator[SecuredKafkaServer]:
+    with SecuredKafkaServer(certificates) as server:
+        yield server
