@@ -36,5 +36,5 @@ def _parts(texts: pl.Series) -> pl.Series:
         _CLAUSE
     )
     clauses = clauses.filter(clauses.list.len() > 1)
-    cuts = pl.Series(np.random.default_rng(0).integers(1, clauses.list.len().to_numpy()))
-    return pl.concat([clauses.list.head(cuts), clauses.list.slice(cuts)]).list.join("")
+    cut = pl.lit(pl.Series(np.random.default_rng(0).integers(1, clauses.list.len().to_numpy())))
+    return pl.concat([clauses.list.head(cut), clauses.list.slice(cut)]).list.join("")
