@@ -14,12 +14,11 @@ from weanstream.adapters.files.sources import (
     Source,
     line_blocks,
     open_bytes,
-    open_text,
-    peek,
 )
 from weanstream.adapters.files.tables import header_strength, table_chunks
 from weanstream.errors import InputError
 from weanstream.posts import limits
+from weanstream.posts.encoding import open_text, peek
 from weanstream.posts.names import match_names
 from weanstream.posts.options import Reading
 

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import shutil
 import sys
@@ -12,10 +11,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import chardet
-
 from weanstream.adapters.files.account import Account, counted
 from weanstream.errors import InputError
+from weanstream.posts.encoding import peek
 
 STDIN = Path("-")
 TABLES = {".csv", ".tsv", ".tab"}
@@ -26,8 +24,6 @@ CHUNK_CHARS = 1 << 21
 _PACKED = {".gz", ".bz2", ".xz"}
 _READABLE = TABLES | JSON_LINES | WORKBOOKS | {".json", ".txt"}
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
-_ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "utf-16", "utf-16-le", "utf-16-be")
-_SAMPLE_BYTES = 1 << 20
 
 
 class Source(NamedTuple):
@@ -91,28 +87,6 @@ def open_bytes(source: Source) -> Iterator[IO[bytes]]:
             if start.startswith(magic):
                 stream = stack.enter_context(unpack(stream))
         yield stream
-
-
-def peek(stream: IO[bytes], size: int) -> bytes:
-    start = stream.read(size)
-    stream.seek(0)
-    return start
-
-
-def open_text(stream: IO[bytes], encoding: str | None) -> io.TextIOWrapper:
-    """Bytes that are not of the encoding become U+FFFD, which the reader counts and reports."""
-    encoding = (
-        encoding
-        or chardet.detect(
-            peek(stream, _SAMPLE_BYTES + 1),
-            max_bytes=_SAMPLE_BYTES,
-            include_encodings=_ENCODINGS,
-            no_match_encoding="utf-8",
-        )["encoding"]
-    )
-    if encoding is None:
-        raise InputError("it is neither text nor a workbook; if it is text, give its --encoding")
-    return io.TextIOWrapper(stream, encoding, errors="replace")
 
 
 def line_blocks(text: IO[str]) -> Iterator[list[str]]:

@@ -1,0 +1,107 @@
+"""Tables to files that Excel opens as they are: ids stay whole, and no text becomes a formula."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+
+from weanstream.records import BEIJING_OFFSET
+
+SHEET_ROWS = 1_048_575
+"""Excel's limit, less the header. A longer table goes on in further sheets."""
+SHEET_COLUMNS = 16_384
+
+_PLAIN_NUMBER = r"^(?:0|-?[1-9][0-9]{0,10}|-?(?:0|[1-9][0-9]{0,8})\.[0-9]{1,6})$"
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
+_MANGLED_NUMBER = r"^(?:[0-9]{12,}|0[0-9]+|[0-9.]+[eE][+-]?[0-9]+)$"
+_SLICE_ROWS = 50_000
+
+
+def _flat(table: pl.DataFrame) -> pl.DataFrame:
+    """Excel knows neither lists nor zones, so times are Beijing's."""
+    local = (cs.datetime().to_physical() + BEIJING_OFFSET).cast(pl.Datetime("ms"))
+    return table.with_columns(cs.list().list.join("; "), local)
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    """A CSV cell has no type: an apostrophe before it, or a tab after it, keeps it text."""
+    formula = text.str.contains(_FORMULA) & ~text.str.contains(_PLAIN_NUMBER)
+    return text.str.replace(_MANGLED_NUMBER, "${0}\t").pipe(
+        lambda kept: pl.when(~formula).then(kept).otherwise(kept.str.replace("^", "'"))
+    )
+
+
+def write_csv(path: Path, table: pl.DataFrame) -> None:
+    options: dict[str, Any] = {"include_header": False, "line_terminator": "\r\n"}
+    names = pl.DataFrame({"name": table.columns}).select(_inert(pl.col("name"))).transpose()
+    with path.open("wb") as file:
+        names.write_csv(file, include_bom=True, **options)
+        for part in table.iter_slices(_SLICE_ROWS):
+            cells = _flat(part).with_columns(_inert(cs.string()).replace("", None))
+            cells.write_csv(file, datetime_format="%Y-%m-%d %H:%M:%S", **options)
+
+
+def write_workbook(path: Path, tables: Mapping[str, pl.DataFrame]) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with tempfile.TemporaryDirectory() as scratch:
+        book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        styles = {
+            "header": book.add_format({"bold": True, "num_format": "@"}),
+            "text": book.add_format({"num_format": "@"}),
+            "time": book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        }
+        for title, table in tables.items():
+            if table.width > SHEET_COLUMNS:
+                raise OSError(f"a sheet holds {SHEET_COLUMNS:,} columns; write CSV instead")
+            typed = pl.DataFrame([_typed(column) for column in _flat(table)])
+            for number, first in enumerate(range(0, max(len(typed), 1), SHEET_ROWS), 1):
+                sheet = book.add_worksheet(title if number == 1 else f"{title} {number}")
+                _fill(sheet, typed.slice(first, SHEET_ROWS), styles)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise OSError(str(error)) from None
+
+
+def _typed(column: pl.Series) -> pl.Series:
+    """Columns such as 点赞数 were read as text, and go back as numbers that can be summed."""
+    if column.dtype != pl.String:
+        return column
+    column = column.replace("", None)
+    named = column.name.lower().endswith(("id", "编号"))
+    numeric = not named and column.str.contains(_PLAIN_NUMBER).all()
+    return column.cast(pl.Float64) if numeric else column
+
+
+def _fill(sheet: Any, table: pl.DataFrame, styles: Mapping[str, Any]) -> None:
+    def write_text(row: int, place: int, text: str, style: Any) -> None:
+        # XlsxWriter copies a string of this form into the sheet as its own rich-text XML.
+        raw = text.startswith("<r>") and text.endswith("</r>")
+        sheet.write_string(row, place, f"{text} " if raw else text, style)
+
+    writers = []
+    for place, column in enumerate(table):
+        if column.dtype == pl.String:
+            writers.append((write_text, styles["text"]))
+            longest = max(map(len, column.drop_nulls().head(200).cast(pl.Binary)), default=0)
+        elif column.dtype == pl.Datetime:
+            writers.append((sheet.write_datetime, styles["time"]))
+            longest = 19
+        else:
+            write = sheet.write_boolean if column.dtype == pl.Boolean else sheet.write_number
+            writers.append((write, None))
+            longest = 8
+        sheet.set_column(place, place, min(max(longest, len(column.name.encode())) + 2, 60))
+        write_text(0, place, column.name, styles["header"])
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(table), table.width - 1)
+    for row, values in enumerate(table.iter_rows(), 1):
+        for place, value in enumerate(values):
+            if value is not None:
+                write, style = writers[place]
+                write(row, place, value, style)

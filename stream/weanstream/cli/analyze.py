@@ -1,0 +1,107 @@
+"""`weanstream analyze`: files to records, tables or a summary, with no servers."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from weanstream.cli.options import Config
+from weanstream.cli.terminal import Files, SetAside, load, progress, tell
+from weanstream.errors import SettingError
+from weanstream.posts.options import Reading
+from weanstream.settings import Scoring, Windows
+
+if TYPE_CHECKING:
+    from weanstream.engine import Engine
+    from weanstream.runtime.replay import Step
+
+
+def analyze(
+    files: Files,
+    reading: Reading,
+    windows: Windows,
+    scoring: Scoring,
+    config: Config,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write tables to .xlsx or .csv, or records to .jsonl."),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write the page, as one HTML file that needs no server.")
+    ] = None,
+    set_aside: SetAside = None,
+    summary: Annotated[
+        bool | None,
+        typer.Option(
+            "--summary/--json",
+            help="What stdout gets.  [default: a summary on a terminal, else JSON Lines]",
+        ),
+    ] = None,
+) -> None:
+    """Score the posts in files, and add them up by event and window."""
+    from weanstream.adapters.files.outputs import Output
+    from weanstream.adapters.files.staging import staged
+    from weanstream.engine import Engine
+    from weanstream.runtime.replay import replay
+    from weanstream.scoring.model import Model
+    from weanstream.watchlist import parse_watchlist
+
+    engine = Engine(Model.load(scoring), windows, parse_watchlist(config))
+    listeners: list[Callable[[Step], None]] = []
+    with staged(files) as staging:
+        tables = output and Output(output, staging, engine)
+        if tables:
+            listeners.append(tables.add)
+        if report:
+            from weanstream.web.report import Report
+
+            report_draft = staging.draft(report)
+            page = Report(engine, title=", ".join(path.name for path in files))
+            listeners.append(page.add)
+        if set_aside and set_aside.resolve() in staging.drafts:
+            raise SettingError(f"{set_aside} is named for two outputs")
+        summarised = sys.stdout.isatty() if summary is None else summary
+        if summarised:
+            from weanstream.cli.summary import Summary
+
+            overview = Summary(engine)
+            listeners.append(overview.add)
+        elif summary is False or not output:
+            listeners.append(_printer(engine, finish=bool(staging.drafts)))
+
+        loaded = load(files, reading, set_aside, keep_rows=bool(tables and tables.needs_rows))
+        with progress("Scoring", len(loaded.posts)) as advance:
+            done = 0
+            for step in replay(engine, loaded.posts):
+                for listener in listeners:
+                    listener(step)
+                advance(done := done + len(step.posts))
+        with progress("Writing"):
+            if tables:
+                tables.finish(loaded)
+            if report:
+                page.write(report_draft)
+    if summarised:
+        overview.show()
+    tell(loaded.account, set_aside)
+    if written := [*(tables.paths if tables else ()), *filter(None, [report])]:
+        print(f"Wrote {', '.join(map(str, written))}.", file=sys.stderr)
+
+
+def _printer(engine: "Engine", *, finish: bool) -> Callable[["Step"], None]:
+    """When the reader goes away, as `head` does, the run ends unless it has files to `finish`."""
+    from weanstream.adapters.files.outputs import write_records
+
+    def print_records(step: "Step") -> None:
+        try:
+            write_records(sys.stdout.buffer, engine, step)
+        except BrokenPipeError:
+            # Python flushes stdout again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if not finish:
+                raise typer.Exit from None
+
+    return print_records

@@ -1,0 +1,86 @@
+"""`weanstream feed`: files into the input topic, oldest post first."""
+
+import math
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from weanstream.cli.terminal import Files, SetAside, load, progress, tell
+from weanstream.errors import SettingError, UnavailableError, WeanstreamError
+from weanstream.posts.options import Reading
+from weanstream.settings import SECOND, Kafka
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_BATCH = 20_000
+_LONGEST_PAUSE = 10.0
+"""In seconds. Replies trail their event by months, and a replay should not wait for them."""
+
+
+def feed(
+    files: Files,
+    reading: Reading,
+    kafka: Kafka,
+    speed: Annotated[
+        float | None,
+        typer.Option(
+            envvar="WEANSTREAM_SPEED",
+            show_envvar=False,
+            help="Replay at this multiple of real time: 60 is an hour a minute.",
+        ),
+    ] = None,
+    set_aside: SetAside = None,
+) -> None:
+    """Send the posts in files to the input topic, keyed by id, creating the topic if need be."""
+    from weanstream.adapters.files.account import counted, printable
+    from weanstream.adapters.kafka import ensure_topics, open_sink
+    from weanstream.posts.encode import encode_messages
+
+    if speed is not None and not 0 < speed < math.inf:
+        raise SettingError("--speed must be above 0; leave it out for full speed")
+    loaded = load(files, reading, set_aside)
+    topic, total = kafka.input_topic, len(loaded.posts)
+    ensure_topics(kafka, [topic])
+    sent = 0
+    refused: list[str] = []
+    try:
+        with closing(open_sink(kafka)) as sink, progress("Sending", total) as advance:
+            for posts in _when_due(loaded.posts, speed):
+                ids = posts["id"].to_list()
+                reasons = sink.publish(
+                    topic, [each.encode() for each in ids], encode_messages(posts)
+                )
+                refused += [printable(f"{ids[at]}: {reason}") for at, reason in reasons.items()]
+                advance(sent := sent + len(posts))
+    except UnavailableError as error:
+        raise WeanstreamError(
+            f"{error}. {sent - len(refused):,} of {total:,} posts were sent; "
+            "it is safe to feed them all again, as an id counts once"
+        ) from None
+    tell(loaded.account, set_aside)
+    if refused:
+        raise WeanstreamError(
+            f"Kafka refused {len(refused):,} of {total:,} posts; the first was {refused[0]}"
+        )
+    print(f"Sent {counted(total, 'post')} to {topic}.", file=sys.stderr)
+
+
+def _when_due(posts: "pl.DataFrame", speed: float | None) -> Iterator["pl.DataFrame"]:
+    """Batches in time order. It sleeps until each is due."""
+    import polars as pl
+
+    order = posts.select(pl.arg_sort_by("time", "id")).to_series()
+    pauses = posts["time"].gather(order).diff().fill_null(0) / SECOND / (speed or math.inf)
+    due = pauses.clip(upper_bound=_LONGEST_PAUSE).cum_sum()
+    start, first = time.monotonic(), 0
+    while first < len(order):
+        time.sleep(max(due[first] - (time.monotonic() - start), 0))
+        now = max(time.monotonic() - start, due[first])
+        end = min(due.search_sorted(now, side="right"), first + _BATCH)
+        yield posts[order[first:end]]
+        first = end

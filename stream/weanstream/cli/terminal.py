@@ -1,0 +1,71 @@
+"""What `analyze` and `feed` share: their arguments, their progress and their closing account."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from weanstream.errors import InputError
+from weanstream.posts.options import Reading
+
+if TYPE_CHECKING:
+    from weanstream.adapters.files import Account, Loaded
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, TSV, Excel, JSON, JSON Lines or text; a folder, .gz and - for stdin are fine.",
+    ),
+]
+SetAside = Annotated[
+    Path | None,
+    typer.Option(help="Write every row that was set aside here, with its reason, as JSON Lines."),
+]
+
+
+@contextmanager
+def progress(task: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the count so far. It draws only if stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeRemainingColumn
+
+    count = "{task.completed:,}" + (f" of {total:,}" if total else "")
+    columns = (task, BarColumn(), count, TimeRemainingColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        only = bar.add_task(task, total=total)
+        yield lambda done: bar.update(only, completed=done)
+
+
+def load(
+    files: Sequence[Path], reading: Reading, set_aside: Path | None, *, keep_rows: bool = False
+) -> "Loaded":
+    """Raises, after giving the account, if there were rows and none of them was a post."""
+    from weanstream.adapters.files import read_posts
+    from weanstream.adapters.files.staging import staged
+
+    # Staged on its own, since a run that fails for these rows is the one that needs their list.
+    with staged(files) as staging, progress("Reading") as advance:
+        draft = set_aside and staging.draft(set_aside)
+        loaded = read_posts(files, reading, keep_rows=keep_rows, progress=advance)
+        if draft:
+            loaded.account.set_aside_rows.write_ndjson(draft)
+    if loaded.account.read and loaded.posts.is_empty():
+        tell(loaded.account, set_aside)
+        raise InputError("no row could be read as a post")
+    return loaded
+
+
+def tell(account: "Account", set_aside: Path | None) -> None:
+    print(*account.lines(), sep="\n", file=sys.stderr)
+    if account.set_aside:
+        hint = f"They are all in {set_aside}." if set_aside else "--set-aside FILE saves them all."
+        print(f"  {hint}", file=sys.stderr)
