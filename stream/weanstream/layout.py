@@ -1,6 +1,9 @@
 """What a group's stored totals mean. Totals of two layouts must never be added together."""
 
 from dataclasses import asdict, dataclass
+from typing import Self
+
+import msgspec
 
 from weanstream.errors import StateError
 from weanstream.settings import Duration, MethodName, Windows, format_duration
@@ -16,6 +19,22 @@ class Layout:
     model: str
     input_topic: str
     format: int = FORMAT
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self)
+
+    @classmethod
+    def decode(cls, stored: bytes) -> Self:
+        try:
+            found = msgspec.json.decode(stored, type=dict[str, object]).get("format")
+            if found != FORMAT:
+                raise StateError(
+                    f"this group's state has format {found}, and this release reads {FORMAT}; "
+                    "upgrade weanstream, or start a new --group"
+                )
+            return msgspec.json.decode(stored, type=cls)
+        except msgspec.DecodeError as error:
+            raise StateError(f"this group's stored layout is damaged: {error}") from error
 
     @property
     def windows(self) -> Windows:

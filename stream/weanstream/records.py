@@ -3,6 +3,8 @@
 Every time is in milliseconds since the epoch.
 """
 
+from typing import TypeVar
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -73,7 +75,10 @@ EDGES = pl.Schema(
 )
 
 
-def floor_time(time: pl.Expr, length: int) -> pl.Expr:
+_Time = TypeVar("_Time", int, pl.Expr)
+
+
+def floor_time(time: _Time, length: int) -> _Time:
     """The start of the span of `length` that holds `time`, aligned to Beijing midnight."""
     return time - (time + BEIJING_OFFSET) % length
 

@@ -5,6 +5,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any, Literal, NewType
 
@@ -54,7 +55,9 @@ def _require_names(**names: str | None) -> None:
 @dataclass(frozen=True)
 class Scoring:
     method: MethodName = setting("adaptive", "How a post's vector is computed.")
-    model: Path | None = setting(None, "A folder written by `train`, in place of the bundled model.")
+    model: Path | None = setting(
+        None, "A folder written by `train`, in place of the bundled model."
+    )
     lexicon: Path | None = setting(None, "A DUTIR workbook or lexicon file, for the thesaurus.")
     intensity: bool = setting(True, "Under the lexicon method, weigh words by their intensity.")
 
@@ -72,6 +75,11 @@ class Windows:
     def slice(self) -> int:
         """The step by which a network's window slides."""
         return self.network_window // _SLICES
+
+    @property
+    def reach(self) -> int:
+        """A slice that starts this long before the newest has left the network."""
+        return self.slice * _SLICES
 
 
 @dataclass(frozen=True)
@@ -147,3 +155,35 @@ class Redis:
 
     def __post_init__(self) -> None:
         _require_names(group=self.group)
+
+
+@dataclass(frozen=True)
+class Progress:
+    retention: Duration = setting(
+        7 * DAY, "How long a window's totals and ids are kept after its last post arrives."
+    )
+    start: str | None = setting(
+        None, "Where a new group begins, as an ISO 8601 time.  [default: the start of the topic]"
+    )
+
+    def __post_init__(self) -> None:
+        _ = self.start_time
+
+    @property
+    def start_time(self) -> int | None:
+        if self.start is None:
+            return None
+        try:
+            moment = datetime.fromisoformat(self.start)
+        except ValueError:
+            raise SettingError(
+                f"--start {self.start!r} is not a time; write it like 2024-07-01T20:00"
+            ) from None
+        zone = moment.tzinfo or timezone(timedelta(hours=8))
+        return int(moment.replace(tzinfo=zone).timestamp() * SECOND)
+
+
+@dataclass(frozen=True)
+class Metrics:
+    metrics_port: int = setting(9108, "The port of /metrics, /healthz and /readyz; 0 is off.")
+    metrics_host: str = setting("127.0.0.1", "The address that they listen on.")

@@ -1,0 +1,105 @@
+"""Word emotions of many events, arranged for looking up a whole batch of posts at once."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from weanstream.network.graph import (
+    Graph,
+    Indexes,
+    Keys,
+    Matrix,
+    event_keys,
+    flatten,
+    incidence,
+    node_keys,
+)
+from weanstream.records import LABELS, WORDS, Vectors
+
+BASE_WORD = ""
+"""Stands for the event itself: its vector is the event's base rate."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What a solver found: a vector and a weight of posts for each node, then for each event."""
+
+    vectors: Vectors
+    posts: Vectors
+    iterations: int
+
+    def table(self, graph: Graph) -> pl.DataFrame:
+        """As WORDS."""
+        events = np.concatenate([graph.node_event, np.arange(len(graph.events))])
+        words = graph.words.extend_constant(BASE_WORD, len(graph.events))
+        names = pl.DataFrame(
+            {"event": graph.events.gather(events), "word": words, "posts": self.posts}
+        )
+        return names.hstack(pl.DataFrame(self.vectors, LABELS, orient="row"))
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What their events' networks say of some posts."""
+
+    vectors: Vectors
+    posts: Vectors
+    """The word emotions, and the weight of posts behind each."""
+    words: Matrix
+    """Which post holds which of them."""
+    known: Indexes
+    """The posts whose event has a network."""
+    bases: Indexes
+    """For each of those, which of the vectors is its event's base rate."""
+
+
+@dataclass(frozen=True)
+class WordEmotions:
+    keys: Keys
+    """Sorted."""
+    places: Indexes
+    """The row of `vectors` for each key."""
+    vectors: Vectors
+    posts: Vectors
+
+    @classmethod
+    def of(cls, words: pl.DataFrame | None = None) -> Self:
+        """From WORDS."""
+        words = WORDS.to_frame() if words is None else words
+        keys = node_keys(event_keys(words["event"]), words["word"])
+        return cls._sorted(
+            keys, words.select(LABELS).to_numpy(order="c"), words["posts"].to_numpy()
+        )
+
+    @classmethod
+    def solved(cls, graph: Graph, solution: Solution) -> Self:
+        keys = np.concatenate([graph.keys, _base_keys(event_keys(graph.events))])
+        return cls._sorted(keys, solution.vectors, solution.posts)
+
+    @classmethod
+    def _sorted(cls, keys: Keys, vectors: Vectors, posts: Vectors) -> Self:
+        places = np.argsort(keys)
+        return cls(keys[places], places, vectors, posts)
+
+    def find(self, keys: Keys) -> tuple[Indexes, Indexes]:
+        """Which of the keys are here, and their rows of `vectors`."""
+        if not len(self.keys):
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        found = np.flatnonzero(self.keys[at] == keys)
+        return found, self.places[at[found]]
+
+    def hear(self, events: pl.Series, words: pl.Series) -> Heard:
+        """Look up posts, given as one event and one list of words each."""
+        owners = event_keys(events)
+        flat, lengths = flatten(words)
+        found, rows = self.find(node_keys(np.repeat(owners, lengths), flat))
+        post = np.repeat(np.arange(len(events)), lengths)
+        holds = incidence(rows, np.bincount(post[found], minlength=len(events)), len(self.vectors))
+        return Heard(self.vectors, self.posts, holds, *self.find(_base_keys(owners)))
+
+
+def _base_keys(events: Keys) -> Keys:
+    return node_keys(events, pl.Series([BASE_WORD]))

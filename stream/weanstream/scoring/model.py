@@ -1,0 +1,120 @@
+"""A model folder, loaded for one method. The four methods differ only in what is chosen here.
+
+| Method   | A post's evidence      | Its links in the network | Scored by                |
+|----------|------------------------|--------------------------|--------------------------|
+| adaptive | prior and emoticons    | its evidence             | evidence and the network |
+| prior    | prior and emoticons    | its evidence             | evidence                 |
+| paper    | its emoticons' sum     | its evidence             | the network              |
+| lexicon  | its words' intensities | its evidence, as shares  | evidence                 |
+"""
+
+from dataclasses import dataclass
+from hashlib import blake2s
+from typing import Protocol, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from weanstream.network.graph import Graph
+from weanstream.network.words import Heard, Solution, WordEmotions
+from weanstream.records import EMOTIONS, LABELS, Vectors
+from weanstream.scoring.adaptive import Adaptive
+from weanstream.scoring.lexical import lexicon_vectors
+from weanstream.scoring.paper import Paper, with_neutral
+from weanstream.scoring.prior import Prior
+from weanstream.scoring.shares import load_confusion
+from weanstream.settings import MethodName, Scoring
+from weanstream.text.bundled import bundled_models
+from weanstream.text.reader import TextReader
+
+
+class Solver(Protocol):
+    def solve(self, graph: Graph, warm: WordEmotions) -> Solution: ...
+
+    def combine(self, evidence: Vectors, heard: Heard) -> Vectors: ...
+
+
+def as_shares(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / vectors.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    """Changes with anything that changes a post's evidence."""
+    method: MethodName
+    reader: TextReader
+    prior: Prior
+    solver: Solver
+    confusion: NDArray[np.float64] | None
+    intensity: bool
+
+    @classmethod
+    def load(cls, settings: Scoring) -> Self:
+        folder = settings.model or bundled_models()
+        method = settings.method
+        reader = TextReader.load(folder, settings.lexicon)
+        prior = Prior.load(folder, reader)
+        column = pl.col("emotion").cast(pl.String).replace_strict(EMOTIONS, range(len(EMOTIONS)))
+        thesaurus = reader.thesaurus.table.select("word", column=column).unique(
+            "word", keep="first"
+        )
+        trained = method in {"adaptive", "prior"}
+        name = f"{method}-{prior.name}" if trained else method
+        if settings.lexicon or (settings.model and not trained):
+            table = reader.thesaurus.table.write_csv().encode()
+            name += f"-{blake2s(table, digest_size=4).hexdigest()}"
+        if method == "lexicon" and not settings.intensity:
+            name += "-flat"
+        return cls(
+            name=name,
+            method=method,
+            reader=reader,
+            prior=prior,
+            solver=Paper(thesaurus) if method == "paper" else Adaptive(thesaurus),
+            confusion=load_confusion(folder) if trained else None,
+            intensity=settings.intensity,
+        )
+
+    @property
+    def listens(self) -> bool:
+        """Whether the network has a say in a post's vector."""
+        return self.method in {"adaptive", "paper"}
+
+    @property
+    def probabilistic(self) -> bool:
+        return self.method in {"adaptive", "prior"}
+
+    def evidence(self, readings: pl.DataFrame) -> Vectors:
+        if self.method == "paper":
+            names = readings["own_emoticons"].list.concat(readings["quoted_emoticons"])
+            return with_neutral(self.reader.emoticons.sums(names))
+        if self.method == "lexicon":
+            return lexicon_vectors(readings, self.reader, self.intensity)
+        return self.prior.predict(readings)
+
+    def links(self, evidence: Vectors) -> Vectors:
+        return as_shares(evidence) if self.method == "lexicon" else evidence
+
+    def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:
+        """What each word adds to each label, before any network: row, word, LABELS.
+
+        The untrained methods know a word's emotion from the thesaurus and the emoticon table.
+        """
+        if self.probabilistic:
+            return self.prior.contributions(readings)
+        rows = readings.with_row_index("row")
+        strength = pl.col("intensity") / 9 if self.intensity else pl.lit(1)
+        words = (
+            rows.select("row", word="words")
+            .explode("word")
+            .join(self.reader.thesaurus.table, on="word", maintain_order="left")
+            .select("row", "word", **{e: strength * (pl.col("emotion") == e) for e in EMOTIONS})
+        )
+        names = pl.concat_list("own_emoticons", "quoted_emoticons")
+        faces = rows.select("row", word=names).explode("word").drop_nulls()
+        values = self.reader.emoticons.sums(faces.select(pl.concat_list("word")).to_series())
+        faces = faces.hstack(pl.DataFrame(values, EMOTIONS, orient="row"))
+        both = pl.concat([words, faces], how="vertical_relaxed").with_columns(neutral=0)
+        return both.cast(dict.fromkeys(LABELS, pl.Float32))
