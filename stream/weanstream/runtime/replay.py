@@ -1,0 +1,138 @@
+"""A finished set of posts through the engine, in time order, with the same result on every run.
+
+A file has no latency to keep down, so its networks are refreshed on a fixed grid: four times per
+network window, each time for the posts of the period that has just ended. That makes every
+refresh independent of the last, and all of a slab's are solved as one system.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from weanstream.engine import Engine
+from weanstream.events.alerts import Alert, AlertScan
+from weanstream.events.samples import is_sample
+from weanstream.events.windows import memberships, window_totals
+from weanstream.network.slices import LINKS, sampled
+from weanstream.network.words import WordEmotions
+from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
+
+SLAB_BYTES = 2_500_000
+"""Text per slab. It bounds the memory in use, whatever the size of the file."""
+
+_BYTES_PER_POST = 30
+_PERIODS = 4
+_AHEAD = 3
+
+
+@dataclass(frozen=True)
+class Step:
+    posts: pl.DataFrame
+    """Scored."""
+    windows: pl.DataFrame
+    """WINDOWS that no later post can change."""
+    alerts: list[Alert]
+
+
+class _Networks:
+    """Scores slabs in time order, and carries the rows that later slabs' networks still reach."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._period = engine.windows.reach // _PERIODS
+        self._carried: list[pl.DataFrame] = []
+
+    def score(self, observed: pl.DataFrame) -> pl.DataFrame:
+        if not self._engine.model.listens:
+            return self._engine.score(observed, WordEmotions.of())
+        # Undated posts share one slice, long before any real time.
+        time = pl.col("time").fill_null(-(2**60))
+        members = observed.select(
+            "events",
+            "teaches",
+            "rank",
+            "account",
+            "words",
+            *LINKS,
+            slice=floor_time(time, self._engine.windows.slice),
+            period=floor_time(time, self._period),
+        ).explode("events")
+        networks = members.select(event=self._network(0)).to_series()
+        rows = self._add(members)
+        wanted = networks.unique().implode()
+        named = (rows.with_columns(event=self._network(later)) for later in range(_PERIODS))
+        rows = pl.concat(part.filter(pl.col("event").is_in(wanted)) for part in named)
+        return self._engine.score(observed, self._engine.solve(rows), networks)
+
+    def _network(self, later: int) -> pl.Expr:
+        """The name of the event's network that is refreshed so many periods after the post's."""
+        return pl.col("events").hash() ^ (pl.col("period") + later * self._period).hash()
+
+    def _add(self, members: pl.DataFrame) -> pl.DataFrame:
+        """Add a slab's rows to those carried, and return them all."""
+        new = members.filter("teaches").with_columns(seen=pl.lit(0, pl.Int64), new=True)
+        rows = pl.concat([*self._carried, new], how="diagonal")
+        seen = (pl.col("seen").max() + pl.col("new").sum()).over("events", "slice")
+        rows = sampled(rows.with_columns(seen=seen))
+        reached = pl.col("period") > members["period"][-1] - _PERIODS * self._period
+        self._carried = [rows.filter(reached).with_columns(new=False)]
+        return rows
+
+
+class _Windows:
+    """Adds slabs up, and holds back the windows that the next slab may continue."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._length = engine.windows.window
+        self._scan = AlertScan(engine.model, engine.windows, engine.watchlist)
+        self._open = WINDOWS.to_frame()
+        self._samples: list[pl.DataFrame] = []
+
+    def step(self, scored: pl.DataFrame, following: pl.Series) -> Step:
+        """`following` holds the time of the next slab's first post, if there is one."""
+        members = memberships(scored, self._length)
+        windows = window_totals(members)
+        if len(self._open):
+            both = pl.concat([self._open, windows])
+            windows = both.group_by("event", "start", maintain_order=True).agg(pl.col(TOTALS).sum())
+        sample = members.select(*SAMPLES, "rank", "spam").filter(is_sample())
+        samples = pl.concat([*self._samples, sample])
+
+        continued = pl.lit(False)
+        if len(following):
+            start = floor_time(pl.lit(following[0], pl.Int64), self._length)
+            continued = pl.col("start").eq_missing(start)
+        self._open = windows.filter(continued)
+        self._samples = [samples.filter(continued).filter(is_sample())]
+        closed = windows.filter(~continued).sort("start", "event")
+        alerts = self._scan.advance(closed, samples.filter(~continued).select(SAMPLES.names()))
+        return Step(scored, closed, alerts)
+
+
+def _slabs(posts: pl.DataFrame) -> list[pl.Series]:
+    """Row numbers in order of time and id, cut into runs of about SLAB_BYTES."""
+    order = posts.select(pl.arg_sort_by("time", "id")).to_series()
+    size = (posts["text"].str.len_bytes().gather(order).cast(pl.Int64) + _BYTES_PER_POST).cum_sum()
+    cuts = np.flatnonzero(np.diff(size.to_numpy() // SLAB_BYTES)) + 1
+    return [order[start:end] for start, end in pairwise([0, *cuts.tolist(), len(order)])]
+
+
+def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
+    """POSTS with distinct ids, in any order. Other columns come back on the scored posts."""
+    if posts.is_empty():
+        return
+    slabs = _slabs(posts)
+    networks, windows = _Networks(engine), _Windows(engine)
+    with ThreadPoolExecutor(min(_AHEAD, pl.thread_pool_size())) as pool:
+        observing: deque[Future[pl.DataFrame]] = deque()
+        for number in range(len(slabs)):
+            for slab in slabs[number + len(observing) : number + _AHEAD]:
+                observing.append(pool.submit(lambda rows: engine.observe(posts[rows]), slab))
+            scored = networks.score(observing.popleft().result())
+            following = slabs[number + 1][:1] if number + 1 < len(slabs) else slabs[0][:0]
+            yield windows.step(scored, posts["time"].gather(following))
