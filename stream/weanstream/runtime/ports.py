@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import polars as pl
 
-from weanstream.engine import Changes
+from weanstream.events.changes import Changes
 from weanstream.layout import Layout
 
 
@@ -142,7 +142,8 @@ class Store(StateView, Protocol):
     def release_windows(self, windows: pl.DataFrame, now: int) -> None:
         """Clear the marks of published windows, unless they have changed again."""
 
-    def lease_refreshes(self, now: int, until: int, limit: int) -> list[Refresh]: ...
+    def lease_refreshes(self, now: int, until: int, rows: int) -> list[Refresh]:
+        """Due refreshes, oldest first, until their networks hold about so many rows."""
 
     def finish_refreshes(
         self, leases: Sequence[Refresh], words: pl.DataFrame, edges: pl.DataFrame, now: int
@@ -168,7 +169,7 @@ class Store(StateView, Protocol):
 
 
 class Monitor(Protocol):
-    """Where a worker's figures go. The names are those of `adapters.metrics.CATALOGUE`."""
+    """Where a worker's figures go. `adapters.metrics` lists the names."""
 
     def count(self, name: str, amount: float = 1) -> None: ...
 

@@ -1,0 +1,132 @@
+#!lua flags=no-cluster
+-- Applies one batch. Lua cannot roll back, so every refusal comes before the first write.
+local now = args.now
+
+local function refused()
+  local layout = call('GET', prefix .. 'layout')
+  if layout ~= args.layout then return true end
+  for _, move in ipairs(args.moves) do
+    if (call('HGET', prefix .. 'positions', move[1]) or '') ~= move[2] then return true end
+  end
+  local known = false
+  each('SMISMEMBER', prefix .. 'seen', args.ids, function(found)
+    for i = 1, #found do known = known or found[i] == 1 end
+  end)
+  return known
+end
+
+-- Adds `totals` to a packed field, and leaves the sum in `totals`. True if the field is new.
+local function add(key, field, totals)
+  local stored = call('HGET', key, field)
+  if stored then
+    stored = cmsgpack.unpack(stored)
+    for i = 1, #totals do totals[i] = totals[i] + stored[i] end
+  end
+  call('HSET', key, field, cmsgpack.pack(totals))
+  return not stored
+end
+
+-- Appends to a sample (see network/sampling.py). Each time its count doubles, the lines that have
+-- fallen out are removed, so it never holds much over 1.7 times its size.
+local function sample(key, block, before, after, size)
+  if after > size then
+    local _, was = math.frexp(before)
+    local _, is = math.frexp(after)
+    if is > was then
+      block = (call('GETDEL', key) or '') .. block
+    end
+    block = block:gsub('(%d+)\t[^\n]*\n', function(rank)
+      if tonumber(rank) * after >= RANKS * size then return '' end
+    end)
+  end
+  if block ~= '' then call('APPEND', key, block) end
+end
+
+local function record_ids()
+  each('SADD', prefix .. 'seen', args.ids)
+  local arrivals = {}
+  for i, span in ipairs(args.spans) do
+    local start, first, last = span[1], span[2], span[3]
+    for from = first, last, 2000 do
+      call('RPUSH', prefix .. 'ids:' .. start, unpack(args.ids, from, math.min(from + 1999, last)))
+    end
+    arrivals[2 * i - 1], arrivals[2 * i] = now, start
+  end
+  each('ZADD', prefix .. 'arrivals', arrivals)
+end
+
+local function add_windows()
+  local due = tostring(now + PUBLISH_DELAY)
+  for _, window in ipairs(args.windows) do
+    local event, start, block, totals = window[1], window[2], window[3], window[4]
+    local name = start .. ':' .. event
+    local genuine = totals[1] - totals[2]
+    if add(prefix .. 'windows:' .. event, start, totals) then
+      call('RPUSH', prefix .. 'events:' .. start, event)
+    end
+    local after = totals[1] - totals[2]
+    sample(prefix .. 'samples:' .. name, block, after - genuine, after, SAMPLE_SIZE)
+    call('ZADD', prefix .. 'due-windows', 'NX', due, name)
+  end
+end
+
+local function add_facets()
+  for _, facet in ipairs(args.facets) do
+    local key, field = prefix .. 'facets:' .. facet[1], facet[2] .. ':' .. facet[3]
+    if call('HEXISTS', key, field) == 0 and call('HLEN', key) >= MAX_FACETS then
+      field = facet[2] .. ':' .. OTHER
+    end
+    add(key, field, facet[4])
+  end
+end
+
+local function add_heat(event, heat)
+  local stored = tonumber(call('ZSCORE', prefix .. 'heat', event))
+  if stored then
+    heat = math.max(heat, stored) + math.log(1 + 2 ^ -math.abs(heat - stored)) / math.log(2)
+  end
+  call('ZADD', prefix .. 'heat', heat, event)
+end
+
+-- Slides the event's network to its newest post, and adds the slices that are still inside.
+local function add_network(event, newest, slices)
+  local changed, key = 0, prefix .. 'slices:' .. event
+  local stored = tonumber(call('HGET', prefix .. 'newest', event))
+  if not stored or newest > stored then
+    call('HSET', prefix .. 'newest', event, newest)
+    local held = call('HGETALL', key)
+    for i = 1, #held, 2 do
+      if tonumber(held[i]) <= newest - args.reach then
+        drop_slice(event, held[i])
+        changed = changed + tonumber(held[i + 1])
+      end
+    end
+  else
+    newest = stored
+  end
+  for _, slice in ipairs(slices) do
+    local start, seen, block = slice[1], slice[2], slice[3]
+    if tonumber(start) > newest - args.reach then
+      local after = call('HINCRBY', key, start, seen)
+      sample(prefix .. 'slice:' .. start .. ':' .. event, block, after - seen, after, SLICE_SIZE)
+      changed = changed + seen
+    end
+  end
+  if changed > 0 then
+    local grown = call('HINCRBY', prefix .. 'grown', event, changed)
+    if call('SISMEMBER', prefix .. 'refreshing', event) == 0 then
+      schedule_refresh(event, grown, now)
+    end
+  end
+end
+
+if refused() then return 0 end
+for _, move in ipairs(args.moves) do call('HSET', prefix .. 'positions', move[1], move[3]) end
+record_ids()
+add_windows()
+add_facets()
+for _, event in ipairs(args.events) do
+  add_heat(event[1], event[3])
+  add_network(event[1], event[2], event[4])
+end
+return 1

@@ -1,0 +1,40 @@
+-- Comes before every script. ARGV[1] is the group's key prefix and ARGV[2] the call's arguments.
+-- An event's name is always the last part of a key or member, so no name can pose as another.
+local prefix = ARGV[1]
+local args = cmsgpack.unpack(ARGV[2])
+local call = redis.call
+
+-- One command over a list of any length: Lua cannot unpack more than a few thousand values.
+local function each(command, key, values, reply)
+  for first = 1, #values, 2000 do
+    local result = call(command, key, unpack(values, first, math.min(first + 1999, #values)))
+    if reply then reply(result) end
+  end
+end
+
+local function lease(queue, now, until_, limit)
+  local members = call('ZRANGEBYSCORE', queue, '-inf', now, 'LIMIT', 0, limit)
+  local scored = {}
+  for i, member in ipairs(members) do scored[2 * i - 1], scored[2 * i] = until_, member end
+  each('ZADD', queue, scored)
+  return members
+end
+
+local function network_rows(event)
+  local rows = 0
+  for _, seen in ipairs(call('HVALS', prefix .. 'slices:' .. event)) do
+    rows = rows + math.min(tonumber(seen), SLICE_SIZE)
+  end
+  return rows
+end
+
+local function schedule_refresh(event, grown, now)
+  local delay = REFRESH_SOONEST * REFRESH_GROWTH * network_rows(event) / grown
+  delay = math.floor(math.max(REFRESH_SOONEST, math.min(REFRESH_LATEST, delay)))
+  call('ZADD', prefix .. 'due-refreshes', 'LT', now + delay, event)
+end
+
+local function drop_slice(event, start)
+  call('HDEL', prefix .. 'slices:' .. event, start)
+  call('UNLINK', prefix .. 'slice:' .. start .. ':' .. event)
+end

@@ -1,0 +1,94 @@
+"""Writes a group's state to Redis. Each write of more than one key is a script in lua/."""
+
+from collections.abc import Sequence
+
+import msgspec
+import polars as pl
+
+from weanstream.adapters.redis.packing import pack_changes, pack_hashes, unpack_totals
+from weanstream.adapters.redis.view import RedisView
+from weanstream.events.changes import Changes
+from weanstream.layout import Layout
+from weanstream.records import WINDOWS
+from weanstream.runtime.ports import Move, Position, Refresh
+
+
+def _position(position: Position | None) -> str:
+    return "" if position is None else f"{position.offset} {position.topic_id}"
+
+
+class RedisStore(RedisView):
+    _claimed = ""
+    """The stored layout's text. A commit is refused if it has gone or changed."""
+
+    def claim(self, layout: Layout) -> None:
+        key = self._prefix + "layout"
+        with self.connection.client() as client:
+            # Read first: a full Redis refuses SET, and must still be read and swept.
+            stored = client.get(key) or client.set(key, layout.encode(), nx=True, get=True)
+        stored = stored or layout.encode()
+        layout.require_same(Layout.decode(stored))
+        self._claimed = stored.decode()
+
+    def positions(self) -> dict[int, Position]:
+        with self.connection.client() as client:
+            held = client.hgetall(self._prefix + "positions")
+        parts = {int(partition): held[partition].decode().split(" ", 1) for partition in held}
+        return {key: Position(topic_id, int(offset)) for key, (offset, topic_id) in parts.items()}
+
+    def seen(self, ids: Sequence[str]) -> list[bool]:
+        if not ids:
+            return []
+        with self.connection.client() as client:
+            return list(
+                map(bool, client.execute_command("SMISMEMBER", self._prefix + "seen", *ids))
+            )
+
+    def commit(self, moves: Sequence[Move], changes: Changes, now: int) -> bool:
+        moved = [(move.partition, _position(move.old), _position(move.new)) for move in moves]
+        return bool(
+            self.connection.run(
+                "commit", layout=self._claimed, moves=moved, now=now, **pack_changes(changes)
+            )
+        )
+
+    def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
+        leased = self.connection.run("lease_windows", now=now, until_=until, limit=limit)
+        return unpack_totals(msgspec.msgpack.decode(leased), WINDOWS)
+
+    def release_windows(self, windows: pl.DataFrame, now: int) -> None:
+        published = windows.select("event", pl.col("start").cast(pl.String), "posts").rows()
+        self.connection.run("release_windows", windows=published, now=now)
+
+    def lease_refreshes(self, now: int, until: int, rows: int) -> list[Refresh]:
+        leased = self.connection.run("lease_refreshes", now=now, until_=until, rows=rows)
+        return msgspec.msgpack.decode(leased, type=list[Refresh])
+
+    def finish_refreshes(
+        self, leases: Sequence[Refresh], words: pl.DataFrame, edges: pl.DataFrame, now: int
+    ) -> None:
+        tables = pack_hashes(words), pack_hashes(edges)
+        results = [(*lease, *(table.get(lease.event, []) for table in tables)) for lease in leases]
+        self.connection.run("finish_refreshes", leases=results, now=now)
+
+    def swap_alert_state(
+        self, event: str, old: bytes | None, new: bytes, letters: Sequence[bytes], now: int
+    ) -> bool:
+        values = (old or b"", new, *letters)
+        return bool(self.connection.run("swap_alert_state", *values, event=event, now=now))
+
+    def lease_letters(self, now: int, until: int, limit: int) -> list[bytes]:
+        return list(self.connection.run("lease_letters", now=now, until_=until, limit=limit))
+
+    def settle_letter(self, letter: bytes, retry_at: int | None) -> None:
+        with self.connection.client() as client:
+            if retry_at is None:
+                client.zrem(self._prefix + "due-letters", letter)
+            else:
+                client.zadd(self._prefix + "due-letters", {letter: retry_at}, xx=True)
+
+    def take_turn(self, name: str, now: int, until: int) -> bool:
+        return bool(self.connection.run("take_turn", name=name, now=now, until_=until))
+
+    def sweep(self, before: int) -> bool:
+        return bool(self.connection.run("sweep", before=before))

@@ -1,0 +1,96 @@
+"""A worker: four tasks, each a `step(now)` turned on a thread of its own until it is stopped."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Event
+from time import monotonic, time_ns
+
+from weanstream.engine import Engine
+from weanstream.errors import UnavailableError
+from weanstream.runtime import pacing
+from weanstream.runtime.alerting import Courier, Receiver
+from weanstream.runtime.checkpoint import Consumer, Ports
+from weanstream.runtime.health import Health
+from weanstream.runtime.publish import Publisher
+from weanstream.runtime.refresh import Refresher
+from weanstream.settings import Outputs, Progress
+
+_RETRY_SECONDS = 0.5
+_FINISH_SECONDS = 5
+
+
+def wall_clock() -> int:
+    return time_ns() // 1_000_000
+
+
+@dataclass(frozen=True)
+class Task:
+    step: Callable[[int], bool]
+    idle: float = 0
+    """Seconds to wait after a turn that left no work."""
+    rest: float = 0
+    """Seconds to wait for each second of work, so that a task leaves the others most of a core."""
+
+
+class Worker:
+    def __init__(
+        self,
+        ports: Ports,
+        engine: Engine,
+        input_topic: str,
+        outputs: Outputs,
+        progress: Progress,
+        receivers: Mapping[str, Receiver],
+    ) -> None:
+        layout = engine.layout(input_topic)
+        ports.store.claim(layout)
+        consumer = Consumer(ports, engine, layout, outputs, progress.start_time)
+        publisher = Publisher(ports, engine, outputs.events, progress.retention)
+        courier = Courier(ports.store, ports.sink, outputs.alerts, receivers, ports.monitor)
+        self._courier = courier
+        self.tasks = {
+            "consume": Task(consumer.step),
+            "publish": Task(publisher.step, idle=0.2),
+            "refresh": Task(Refresher(ports.store, engine, ports.monitor).step, idle=0.25, rest=5),
+            "deliver": Task(courier.step, idle=0.25),
+        }
+
+    def run(self, stop: Event, health: Health, clock: Callable[[], int] = wall_clock) -> None:
+        """Until `stop` is set, or a task fails with anything but an outage."""
+        with ThreadPoolExecutor(len(self.tasks), "weanstream") as pool:
+            running = [pool.submit(self._turn, name, stop, health, clock) for name in self.tasks]
+            try:
+                stop.wait()
+            finally:
+                stop.set()
+        for task in running:
+            task.result()
+        if not health.not_ready():
+            self._finish(clock)
+
+    def _turn(self, name: str, stop: Event, health: Health, clock: Callable[[], int]) -> None:
+        task = self.tasks[name]
+        try:
+            while not stop.is_set():
+                began = monotonic()
+                try:
+                    busy = task.step(clock())
+                except UnavailableError as outage:
+                    health.report(name, outage)
+                    stop.wait(_RETRY_SECONDS)
+                else:
+                    health.report(name, None)
+                    stop.wait(max(0 if busy else task.idle, task.rest * (monotonic() - began)))
+        finally:
+            stop.set()
+
+    def _finish(self, clock: Callable[[], int]) -> None:
+        """Publish the last batch's windows now, since this may be the group's only worker."""
+        deadline = monotonic() + _FINISH_SECONDS
+        with suppress(UnavailableError):
+            self._courier.close(clock())
+            publish = self.tasks["publish"].step
+            while publish(clock() + pacing.PUBLISH_DELAY) and monotonic() < deadline:
+                pass
