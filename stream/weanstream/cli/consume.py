@@ -1,0 +1,85 @@
+"""`weanstream consume`."""
+
+import logging
+import signal
+import sys
+from contextlib import ExitStack, closing
+from threading import Event
+
+from weanstream.cli.options import Config
+from weanstream.errors import SettingError
+from weanstream.settings import Kafka, Metrics, Outputs, Progress, Redis, Scoring, Windows
+
+log = logging.getLogger(__name__)
+
+_SWITCH_SECONDS = 0.0005
+"""A batch gives up the interpreter lock hundreds of times, and may wait this long each time."""
+
+
+def _log_to_stderr() -> None:
+    """Only our own lines: a library's may hold a password or a receiver's URL."""
+    logging.getLogger().addHandler(logging.NullHandler())
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    ours = logging.getLogger("weanstream")
+    ours.addHandler(handler)
+    ours.setLevel(logging.INFO)
+
+
+def consume(
+    kafka: Kafka,
+    redis: Redis,
+    outputs: Outputs,
+    scoring: Scoring,
+    windows: Windows,
+    progress: Progress,
+    metrics: Metrics,
+    config: Config,
+) -> None:
+    """Run a worker: posts from Kafka, state in Redis, records back to Kafka.
+
+    Start more with the same --group to share the load. SIGTERM or Ctrl-C stops one cleanly.
+    """
+    stop = Event()
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda *_: stop.set())
+    _log_to_stderr()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+    from weanstream.adapters.kafka import ensure_topics, open_sink, open_source
+    from weanstream.adapters.metrics import PrometheusMonitor, serve_metrics
+    from weanstream.adapters.notify import build_receivers
+    from weanstream.adapters.redis import open_store
+    from weanstream.engine import Engine
+    from weanstream.runtime.checkpoint import Ports
+    from weanstream.runtime.health import Health
+    from weanstream.runtime.worker import Worker
+    from weanstream.scoring.model import Model
+    from weanstream.watchlist import parse_watchlist
+
+    if kafka.input_topic in outputs.topics:
+        raise SettingError(f"{kafka.input_topic} cannot be both the input and an output topic")
+    watchlist = parse_watchlist(config)
+    receivers = build_receivers(watchlist)
+    engine = Engine(Model.load(scoring), windows, watchlist)
+    monitor = PrometheusMonitor()
+    health = Health(monitor)
+
+    with ExitStack() as stack:
+        if metrics.metrics_port:
+            stack.callback(serve_metrics(metrics, monitor, health).shutdown)
+        store = open_store(redis)
+        connection = stack.enter_context(closing(store.connection))
+        for fault in connection.faults():
+            raise SettingError(f"Redis at {connection.address} cannot be used: {fault}")
+        layout = engine.layout(kafka.input_topic)
+        # Checked before Kafka is touched, and claimed after: a run that fails leaves nothing.
+        layout.require_same(store.layout() or layout)
+        ensure_topics(kafka, [kafka.input_topic, *outputs.topics])
+        sink = stack.enter_context(closing(open_sink(kafka)))
+        source = stack.enter_context(closing(open_source(kafka, redis.group)))
+        ports = Ports(source, sink, store, monitor)
+        worker = Worker(ports, engine, kafka.input_topic, outputs, progress, receivers)
+        log.info("group %s is reading %s with %s", redis.group, kafka.input_topic, layout.model)
+        worker.run(stop, health)
+    log.info("stopped")

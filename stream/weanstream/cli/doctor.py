@@ -1,0 +1,28 @@
+"""`weanstream doctor`."""
+
+import typer
+
+from weanstream.cli.options import Config
+from weanstream.settings import Kafka, Outputs, Redis, Scoring, Windows
+
+
+def doctor(
+    kafka: Kafka, redis: Redis, outputs: Outputs, scoring: Scoring, windows: Windows, config: Config
+) -> None:
+    """Check the brokers, the topics, Redis and the stored state, and say what to change.
+
+    Give it the workers' settings. It changes nothing, and exits with 1 if a worker could not run.
+    """
+    from weanstream.adapters.checks import check_kafka, check_redis
+    from weanstream.adapters.notify import build_receivers
+    from weanstream.engine import Engine
+    from weanstream.scoring.model import Model
+    from weanstream.watchlist import parse_watchlist
+
+    build_receivers(parse_watchlist(config))
+    layout = Engine(Model.load(scoring), windows).layout(kafka.input_topic)
+    findings = [*check_kafka(kafka, outputs), *check_redis(redis, layout)]
+    for level, text in findings:
+        typer.echo(f"{level:<8}{text}")
+    if any(level == "fault" for level, _ in findings):
+        raise typer.Exit(1)
