@@ -1,0 +1,156 @@
+"""What the API is asked and what it answers. The OpenAPI description is made from these types.
+
+Times are ISO 8601 in Beijing time. Docstrings here are published.
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from weanstream.events.explain import SamplePost, WordShift
+from weanstream.settings import MethodName
+from weanstream.watchlist import Kind
+
+Span = Literal["peak", "6h", "1d", "7d", "all"]
+ByLabel = dict[str, float]
+
+_Event = Annotated[str, Meta(min_length=1, max_length=1_000, description="The event's name.")]
+_Time = Annotated[datetime, Meta(tz=True, description="With an offset; write its + as %2B.")]
+
+
+class ListQuery(Struct, forbid_unknown_fields=True):
+    q: Annotated[str, Meta(max_length=200, description="Text in the name, in any case.")] = ""
+    limit: Annotated[int, Meta(ge=1, le=100)] = 30
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+class NetworkQuery(Struct, forbid_unknown_fields=True):
+    event: _Event
+
+
+class EventQuery(NetworkQuery):
+    span: Annotated[
+        Literal["auto"] | Span,
+        Meta(description="`peak` is the shortest stretch with 80% of the posts."),
+    ] = "auto"
+
+
+class ReasonsQuery(NetworkQuery):
+    start: _Time | None = None
+    end: _Time | None = None
+
+
+class Mix(Struct):
+    """Some posts, and their shares of the seven labels with 95% intervals. Spam has no share."""
+
+    posts: int
+    spam: int
+    shares: ByLabel
+    low: ByLabel
+    high: ByLabel
+    positive_share: float | None
+
+
+class Bucket(Mix):
+    """Whole windows, added up. `start` and `end` are null for undated posts."""
+
+    start: str | None
+    end: str | None
+
+
+class Split(Mix):
+    """The posts of one platform or category."""
+
+    value: str
+
+
+class Mark(Struct, frozen=True):
+    """An alert. `value` and `baseline` are shares, or posts per window for a surge."""
+
+    kind: Kind
+    emotion: str
+    firing: bool
+    start: str
+    value: float
+    baseline: float
+
+
+class Summary(Mix):
+    """An event, with its volume in equal steps of time and its alerts that are firing."""
+
+    event: str
+    volume: list[int]
+    alerts: list[Mark]
+
+
+class Listing(Struct):
+    """`total` events are stored, `matched` fit the search, and `firing` have a firing alert."""
+
+    method: MethodName | None
+    demo: bool
+    total: int
+    matched: int
+    firing: int
+    events: list[Summary]
+
+
+class Detail(Struct):
+    """One event. Empty buckets are left out, and `focus` starts the one to look at first.
+
+    `outside` and `undated` count the posts that are in `total` and in no bucket.
+    """
+
+    event: str
+    total: Bucket
+    span: Span
+    step_seconds: int
+    buckets: list[Bucket]
+    focus: str | None
+    outside: int
+    undated: int
+    alerts: list[Mark]
+    platforms: list[Split]
+    categories: list[Split]
+
+
+class Why(Struct):
+    """The words that moved one emotion, from largest gain to largest loss, and typical posts."""
+
+    words: tuple[WordShift, ...]
+    samples: tuple[SamplePost, ...]
+
+
+class Explanation(Bucket):
+    """A stretch of an event against the posts before it, if there are any."""
+
+    baseline: Bucket | None
+    emotions: dict[str, Why]
+
+
+class Word(Struct):
+    """`emotion` is the label on which the word stands out most from the rest of its event."""
+
+    word: str
+    posts: float
+    emotion: str
+    emotions: ByLabel
+
+
+class Edge(Struct):
+    """`weight` is the sum of the edge's six weights, of which `emotion`'s is the largest."""
+
+    words: tuple[str, str]
+    weight: float
+    emotion: str
+
+
+class Network(Struct):
+    """The strongest edges of the event's latest network, and their words, most used first."""
+
+    words: list[Word]
+    edges: list[Edge]
+
+
+class Problem(Struct):
+    error: str

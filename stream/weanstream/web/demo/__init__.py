@@ -1,0 +1,1 @@
+"""An invented evening of posts, and its replay through a real worker."""

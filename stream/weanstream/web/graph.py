@@ -1,0 +1,36 @@
+"""An event's stored network as a picture's worth of words and edges."""
+
+import numpy as np
+import polars as pl
+
+from weanstream.network.words import BASE_WORD
+from weanstream.records import EMOTIONS, LABELS
+from weanstream.web.answers import Edge, Network, Word
+
+_FLOOR = 1e-3
+
+
+def network_of(words: pl.DataFrame, edges: pl.DataFrame) -> Network:
+    """From one event's WORDS and EDGES."""
+    linked = pl.concat([edges["a"], edges["b"]]).implode()
+    shown = words.filter(pl.col("word").is_in(linked)).sort(
+        "posts", "word", descending=[True, False]
+    )
+    vectors = shown.select(LABELS).to_numpy().astype(float)
+    base = words.filter(word=BASE_WORD).select(LABELS).to_numpy().sum(axis=0)
+    # Read against the base rate, or every word of an angry event would be angry.
+    telling = vectors * np.log((vectors + _FLOOR) / (base + _FLOOR))
+    labels = np.where(vectors.any(axis=1), telling.argmax(axis=1), LABELS.index("neutral"))
+    weights = edges.select(EMOTIONS).to_numpy().astype(float)
+    return Network(
+        words=[
+            Word(word, round(posts, 1), LABELS[label], dict(zip(LABELS, vector, strict=True)))
+            for word, posts, label, vector in zip(
+                shown["word"], shown["posts"], labels, vectors.round(3).tolist(), strict=True
+            )
+        ],
+        edges=[
+            Edge((a, b), round(float(weight.sum()), 3), EMOTIONS[weight.argmax()])
+            for a, b, weight in zip(edges["a"], edges["b"], weights, strict=True)
+        ],
+    )

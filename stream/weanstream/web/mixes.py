@@ -1,0 +1,62 @@
+"""Stored totals as the shares that event records would give them."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from weanstream.events.alerts.record import iso
+from weanstream.records import LABELS
+from weanstream.scoring.shares import Floats, estimate
+from weanstream.web.answers import Bucket, Split
+from weanstream.web.history import UNDATED, History, tallies
+
+_DECIMALS = 4
+_SPLITS = 8
+
+
+def mixes(rows: NDArray[np.float64], confusion: Floats | None) -> list[dict[str, Any]]:
+    """The fields of a `Mix` for each row of tallies."""
+    found = estimate(rows[:, 2:], rows[:, 0] - rows[:, 1], confusion)
+    columns = (rows[:, :2].astype(int), *(values.round(_DECIMALS) for values in found))
+    return [
+        {
+            "posts": posts,
+            "spam": spam,
+            "shares": dict(zip(LABELS, shares, strict=True)),
+            "low": dict(zip(LABELS, low, strict=True)),
+            "high": dict(zip(LABELS, high, strict=True)),
+            "positive_share": None if np.isnan(positive) else positive,
+        }
+        for (posts, spam), shares, low, high, positive in zip(
+            *(column.tolist() for column in columns), strict=True
+        )
+    ]
+
+
+def total(history: History, confusion: Floats | None) -> dict[str, Any]:
+    return mixes(history.tallies.sum(axis=0, keepdims=True), confusion)[0]
+
+
+def bounds(start: int, end: int) -> dict[str, Any]:
+    dated = start > UNDATED
+    return {"start": iso(start) if dated else None, "end": iso(end) if dated else None}
+
+
+def buckets(history: History, confusion: Floats | None) -> list[Bucket]:
+    return [
+        Bucket(**mix, **bounds(start, start + history.length))
+        for start, mix in zip(
+            history.starts.tolist(), mixes(history.tallies, confusion), strict=True
+        )
+    ]
+
+
+def splits(facets: pl.DataFrame, facet: str, confusion: Floats | None) -> list[Split]:
+    """The largest few of one facet's values, from FACETS."""
+    rows = facets.filter(facet=facet).sort("posts", "value", descending=[True, False]).head(_SPLITS)
+    return [
+        Split(**mix, value=value)
+        for value, mix in zip(rows["value"], mixes(tallies(rows), confusion), strict=True)
+    ]

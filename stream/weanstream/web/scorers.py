@@ -1,0 +1,30 @@
+"""Finds the model that scored a group's totals, which alone can correct and explain them."""
+
+from pathlib import Path
+from threading import Lock
+
+from weanstream.errors import StateError
+from weanstream.layout import Layout
+from weanstream.scoring.model import Model
+from weanstream.settings import Scoring
+
+
+class Scorers:
+    def __init__(self, folder: Path | None, lexicon: Path | None) -> None:
+        self._folder, self._lexicon = folder, lexicon
+        self._models: dict[Scoring, Model] = {}
+        self._loading = Lock()
+
+    def __call__(self, layout: Layout) -> Model:
+        intensity = not layout.model.endswith("-flat")
+        settings = Scoring(layout.method, self._folder, self._lexicon, intensity)
+        with self._loading:
+            if settings not in self._models:
+                self._models[settings] = Model.load(settings)
+        model = self._models[settings]
+        if model.name != layout.model:
+            raise StateError(
+                f"this group's state was built with model {layout.model}, and serve has "
+                f"{model.name}; give it the workers' --model and --lexicon"
+            )
+        return model

@@ -1,0 +1,186 @@
+"""The page's views of a group's state. It must not know about HTTP, or which store it reads."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from weanstream.errors import SettingError, WeanstreamError
+from weanstream.events.alerts import read_alerts, still_firing
+from weanstream.layout import Layout
+from weanstream.runtime.ports import StateView
+from weanstream.scoring.model import Model
+from weanstream.web import mixes
+from weanstream.web.answers import (
+    Bucket,
+    Detail,
+    EventQuery,
+    Explanation,
+    Listing,
+    ListQuery,
+    Mark,
+    Network,
+    NetworkQuery,
+    ReasonsQuery,
+    Summary,
+)
+from weanstream.web.graph import network_of
+from weanstream.web.history import UNDATED, History
+from weanstream.web.reasons import explain_stretches
+
+_SPARK_STEPS = 24
+
+
+class UnknownEventError(WeanstreamError):
+    def __init__(self) -> None:
+        super().__init__("no event of that name is stored; it may have expired")
+
+
+class Roster(NamedTuple):
+    """Every event, those with a firing alert first and then by heat."""
+
+    events: list[str]
+    firing: dict[str, list[Mark]]
+
+
+def milliseconds(moment: datetime | str) -> int:
+    parsed = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    return round(parsed.timestamp() * 1000)
+
+
+def marks(stored: bytes | None) -> list[Mark]:
+    """One for each alert in an event's alert state, oldest first."""
+    records = read_alerts(stored)
+    firing = {alert.id for alert in still_firing(records)}
+    return [
+        Mark(
+            alert.kind,
+            alert.emotion,
+            alert.id in firing,
+            alert.window_start,
+            *(
+                (alert.posts, alert.usual_posts)
+                if alert.kind == "surge"
+                else (alert.share, alert.baseline)
+            ),
+        )
+        for alert in records
+        if alert.state == "firing"
+    ]
+
+
+class Views:
+    """Shared by threads. `model_for` gives the model that a layout's totals were scored with."""
+
+    def __init__(
+        self,
+        state: StateView,
+        model_for: Callable[[Layout], Model],
+        clock: Callable[[], int],
+        *,
+        demo: bool = False,
+    ) -> None:
+        self.state, self.model_for, self.clock, self._demo = state, model_for, clock, demo
+
+    def roster(self) -> Roster:
+        events, states = self.state.events(), self.state.alert_states()
+        firing = {
+            event: found
+            for event in events
+            if event in states and (found := [mark for mark in marks(states[event]) if mark.firing])
+        }
+        return Roster([*firing, *(event for event in events if event not in firing)], firing)
+
+    def listing(self, query: ListQuery) -> Listing:
+        layout = self.state.layout()
+        if layout is None:
+            return Listing(None, self._demo, 0, 0, 0, [])
+        events, firing = self.roster()
+        text = query.q.casefold()
+        matched = [event for event in events if text in event.casefold()] if text else events
+        rows = self.summaries(layout, matched[query.offset :][: query.limit], firing)
+        return Listing(layout.method, self._demo, len(events), len(matched), len(firing), rows)
+
+    def summaries(
+        self, layout: Layout, events: Sequence[str], alerts: dict[str, list[Mark]]
+    ) -> list[Summary]:
+        confusion, now = self.model_for(layout).confusion, self.clock()
+        histories = History.by_event(self.state.timelines(events), layout.window)
+        rows = []
+        for event in filter(histories.__contains__, events):
+            raised = alerts.get(event, [])
+            known = histories[event].believable(now)
+            volume = known.within(known.best_span(now, bool(raised))).volume(_SPARK_STEPS)
+            total = mixes.total(histories[event], confusion)
+            rows.append(Summary(**total, event=event, volume=volume, alerts=raised))
+        return rows
+
+    def detail(self, query: EventQuery) -> Detail:
+        event, now = query.event, self.clock()
+        model, history = self._history(event)
+        alerts = marks(self.state.alert_states([event]).get(event))
+        known = history.believable(now)
+        firing = any(mark.firing for mark in alerts)
+        span = known.best_span(now, firing) if query.span == "auto" else query.span
+        shown = known.within(span).readable()
+        # Whole buckets, so that each is what `explanation` finds between its start and its end.
+        if shown.start > UNDATED:
+            shown = known.between(shown.start, shown.end).merged(shown.length)
+        buckets = mixes.buckets(shown, model.confusion)
+        undated = history[history.starts <= UNDATED].size if known.start > UNDATED else 0
+        facets = self.state.facets(event)
+        return Detail(
+            event=event,
+            total=Bucket(
+                **mixes.total(history, model.confusion), **mixes.bounds(known.start, known.end)
+            ),
+            span=span,
+            step_seconds=shown.length // 1000,
+            buckets=buckets,
+            focus=buckets[_focus(shown, alerts)].start,
+            outside=history.size - shown.size - undated,
+            undated=undated,
+            alerts=alerts,
+            platforms=mixes.splits(facets, "platform", model.confusion),
+            categories=mixes.splits(facets, "category", model.confusion),
+        )
+
+    def explanation(self, query: ReasonsQuery) -> Explanation:
+        if query.start and query.end and query.end <= query.start:
+            raise SettingError("`end` must be later than `start`")
+        return self.explanations(query.event, [(query.start, query.end)])[0]
+
+    def explanations(
+        self, event: str, stretches: Sequence[tuple[datetime | str | None, datetime | str | None]]
+    ) -> list[Explanation]:
+        """With no start, a stretch is the whole event; with no end, it is one window."""
+        model, history = self._history(event)
+        known = history.believable(self.clock())
+        times = []
+        for start, end in stretches:
+            first = milliseconds(start) if start else known.start
+            last = first + history.length if start else known.end
+            times.append((first, milliseconds(end) if end else last))
+        return explain_stretches(model, history, times, partial(self.state.samples, event))
+
+    def network(self, query: NetworkQuery) -> Network:
+        words = self.state.words([query.event])
+        if words.is_empty():
+            self._history(query.event)
+        return network_of(words, self.state.edges(query.event))
+
+    def _history(self, event: str) -> tuple[Model, History]:
+        layout = self.state.layout()
+        found = layout and History.by_event(self.state.timelines([event]), layout.window)
+        if not layout or not found:
+            raise UnknownEventError
+        return self.model_for(layout), found[event]
+
+
+def _focus(shown: History, alerts: Sequence[Mark]) -> int:
+    """The bucket of the newest alert, preferring one that is firing; else the busiest."""
+    for mark in sorted(alerts, key=lambda mark: mark.firing)[::-1]:
+        raised = milliseconds(mark.start)
+        if shown.start <= raised < shown.end:
+            return int(shown.starts.searchsorted(raised, side="right")) - 1
+    return int(shown.posts.argmax())
