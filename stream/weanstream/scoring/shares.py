@@ -78,7 +78,7 @@ def estimate(
 
 def positive_share(shares: Floats) -> Floats:
     positive, polar = shares @ POSITIVE, shares @ (POSITIVE + NEGATIVE)
-    return positive / np.where(polar > 0, polar, np.nan)
+    return np.asarray(positive / np.where(polar > 0, polar, np.nan))
 
 
 def _normalised(rows: Floats) -> Floats:

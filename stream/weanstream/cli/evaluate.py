@@ -1,0 +1,51 @@
+"""`weanstream evaluate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weanstream.errors import InputError
+from weanstream.posts.options import Reading
+from weanstream.settings import Scoring, Windows
+
+
+def evaluate(
+    files: Annotated[list[Path], typer.Argument(help="Labelled posts or a stream; - is stdin.")],
+    scoring: Scoring,
+    windows: Windows,
+    reading: Reading,
+    label_column: Annotated[
+        str | None, typer.Option(help="The column or key with the label, or 'none'.")
+    ] = None,
+    folds: Annotated[
+        int, typer.Option(min=1, max=5, help="How many fifths to hide emoticons in, one at a time.")
+    ] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the split and the resampling.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Measure a method or model against labels and against hidden emoticons.
+
+    Labels may be ours, SMP2020's or NLPCC's. They give macro-F1, scores per class, the confusion
+    matrix, calibration and the error of shares. Posts with emoticons give the hidden-emoticon test:
+    a fifth of them lose their emoticons, which the method must then predict.
+    """
+    import msgspec
+
+    from weanstream.adapters.files import read_posts
+    from weanstream.engine import Engine
+    from weanstream.scoring.model import Model
+    from weanstream.training.evaluate.inputs import with_labels
+    from weanstream.training.evaluate.report import as_text, measure
+
+    engine = Engine(Model.load(scoring), windows)
+    loaded = read_posts(files, reading, keep_rows=True)
+    print(*loaded.account.lines(), sep="\n", file=sys.stderr)
+    report = measure(engine, with_labels(loaded, label_column), seed, folds)
+    if not (report.labels or report.hidden_emoticons):
+        raise InputError(
+            "there is nothing to measure against: the posts have no labels (see --label-column), "
+            "and none has both words and an emoticon that shows an emotion"
+        )
+    print(msgspec.json.format(msgspec.json.encode(report)).decode() if as_json else as_text(report))

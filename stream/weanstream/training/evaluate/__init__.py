@@ -1,0 +1,1 @@
+"""Measuring a method or model against people's labels and against hidden emoticons."""
