@@ -1,0 +1,12 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - settings.yaml
+  - worker.yaml
+  - serve.yaml
+  - scaling.yaml # needs KEDA
+images:
+  # Build deploy/Dockerfile, push it to your registry, and name it here.
+  - name: weanstream
+    newName: registry.example.com/weanstream
+    newTag: 0.1.0
