@@ -30,7 +30,7 @@ def round_shares(shares: NDArray[np.floating]) -> NDArray[np.float64]:
     units[np.arange(len(units)), units.argmax(axis=1)] += 10**DECIMALS - units @ np.ones(
         len(LABELS)
     )
-    return units / 10**DECIMALS
+    return np.asarray(units / 10**DECIMALS)
 
 
 def _by_label(values: NDArray[np.floating]) -> pl.Series:

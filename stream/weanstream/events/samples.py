@@ -36,4 +36,6 @@ def read_samples(windows: Sequence[tuple[str, int, int]], blocks: Sequence[bytes
         posts = kept.with_columns(pl.col("post").str.json_decode(_POST)).unnest("post")
     except pl.exceptions.PolarsError as error:
         raise StateError("a stored sample is damaged") from error
+    if any(column.has_nulls() for column in posts):
+        raise StateError("a stored sample is damaged")
     return posts.select(SAMPLES.names()).sort("start", "time", "id")

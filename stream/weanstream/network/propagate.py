@@ -1,42 +1,61 @@
-"""Iterating word emotions to a fixed point, and Jiang et al.'s Algorithm 1."""
+"""Jiang et al.'s Algorithm 1, over many separate networks at once."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
+from weanstream.network.graph import Cliques, Indexes, Matrix
 from weanstream.records import Vectors
 
-Step = Callable[[Vectors], Vectors]
-
-MAX_ITERATIONS = 200
-_TOLERANCE = 1e-4
+_TOLERANCE = 1e-5
+_BURSTS = (8, 8, 16, 32, 64, 128, 256, 512, 1024)
+"""Iterations between looks at which networks have settled. Most do at once; a few take long."""
 _SPARK = 0.05
 
 
-def settle(step: Step, start: Vectors, tolerance: float) -> tuple[Vectors, int]:
-    """Apply `step` until no value moves by more than `tolerance`. Also counts the steps."""
-    current, iterations = start, 0
-    while iterations < MAX_ITERATIONS:
-        previous, current = current, step(current)
-        iterations += 1
-        change = current - previous
-        if max(change.max(initial=0), -change.min(initial=0)) <= tolerance:
-            break
-    return current, iterations
+@dataclass(frozen=True)
+class Networks:
+    """W is the cliques of `holds`, each of its post's value, plus what refinement has added."""
+
+    holds: Matrix
+    values: Vectors
+    added: Matrix
+    epsilon: Vectors
+    owner: Indexes
+    """Which network each node is in. No link joins two."""
+
+    def around(self, nodes: Indexes) -> Indexes:
+        """All the nodes of the networks that these are in."""
+        return np.flatnonzero(np.isin(self.owner, self.owner[nodes]))
+
+    def part(self, nodes: Indexes) -> "Networks":
+        holds = self.holds[:, nodes]
+        posts = np.flatnonzero(np.diff(holds.indptr))
+        added = self.added[nodes, :][:, nodes]
+        return Networks(
+            holds[posts, :], self.values[posts], added, self.epsilon[nodes], self.owner[nodes]
+        )
 
 
-def propagate(spread: Step, epsilon: Vectors, start: Vectors) -> tuple[Vectors, int]:
-    """Algorithm 1: `V ← f(V·W/ε)`, where `f(x) = (1 − e⁻ˣ)/(1 + e⁻ˣ) = tanh(x/2)` (Eq. 3 to 6).
+def propagate(networks: Networks, start: Vectors) -> tuple[Vectors, int]:
+    """`V ← f(V·W/ε)`, where `f(x) = (1 − e⁻ˣ)/(1 + e⁻ˣ) = tanh(x/2)` (Eq. 3 to 6).
 
     The map is monotone and concave, so every positive start reaches the same limit. Zero is a
-    fixed point too, which is why a warm start is first lifted off it.
-
-    >>> weights = np.array([[0, 4], [4, 0]], np.float32)
-    >>> values, _ = propagate(lambda v: weights @ v, np.float32(1), np.zeros(2, np.float32))
-    >>> values.round(2)
-    array([0.96, 0.96], dtype=float32)
+    fixed point too, which is why a warm start is first lifted off it. Also counts the iterations.
     """
-    scale = 0.5 / epsilon
-    return settle(
-        lambda values: np.tanh(spread(values) * scale), np.maximum(start, _SPARK), _TOLERANCE
-    )
+    found = np.maximum(start, _SPARK)
+    nodes, iterations = np.arange(len(found)), 0
+    for burst in _BURSTS:
+        cliques, scale = Cliques(networks.holds, networks.values), 0.5 / networks.epsilon[:, None]
+        current = previous = found[nodes, None]
+        for _ in range(burst):
+            spread = cliques @ current + networks.added @ current
+            previous, current = current, np.tanh(spread * scale)
+        found[nodes] = current[:, 0]
+        iterations += burst
+        moving = networks.around(np.flatnonzero(abs(current - previous) > _TOLERANCE))
+        if not len(moving):
+            break
+        if len(moving) < len(nodes):
+            networks, nodes = networks.part(moving), nodes[moving]
+    return found, iterations

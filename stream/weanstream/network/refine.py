@@ -1,10 +1,12 @@
 """Jiang et al.'s Algorithm 2: strengthen thesaurus words' links until each is within δ of 1."""
 
-import numpy as np
-from scipy.sparse import csr_array
+from dataclasses import replace
 
-from weanstream.network.graph import Cliques, Indexes, Matrix
-from weanstream.network.propagate import propagate
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from weanstream.network.graph import Indexes, Matrix
+from weanstream.network.propagate import Networks, propagate
 from weanstream.records import Vectors
 
 TOLERATED_ERROR = 0.1
@@ -15,38 +17,28 @@ _MAX_ROUNDS = 50
 
 
 def _links_of(holds: Matrix, anchors: Indexes) -> Matrix:
-    """A 1 for each distinct link of each anchor."""
+    """A 1 for each distinct link of each anchor, in the anchor's row."""
     shared = (holds[:, anchors].T @ holds).tocoo()
     other = shared.col != anchors[shared.row]
-    ones = np.ones(np.count_nonzero(other), np.float32)
-    return csr_array((ones, (shared.row[other], shared.col[other])), shape=shared.shape)
+    ends = (anchors[shared.row[other]], shared.col[other])
+    return csr_array((np.ones(len(ends[0]), np.float32), ends), shape=(holds.shape[1],) * 2)
 
 
-def refine(
-    holds: Matrix, weights: Cliques, anchors: Indexes, epsilon: Vectors, values: Vectors
-) -> tuple[Vectors, int]:
+def refine(networks: Networks, anchors: Indexes, values: Vectors) -> tuple[Vectors, int]:
     """From Algorithm 1's `values`. Each round adds `Δ·|1 − V|/δ` to the links of every anchor
     that falls short, then runs Algorithm 1 again. A word with no link is not in the network.
     """
-    links = _links_of(holds, anchors)
-    linked = np.flatnonzero(np.diff(links.indptr))
-    links, anchors = links[linked], anchors[linked]
-    linked_to = links.T
-    added = np.zeros((len(anchors), 1), np.float32)
-
-    def spread(values: Vectors) -> Vectors:
-        total = weights @ values
-        total += linked_to @ (added * values[anchors])
-        total[anchors] += added * (links @ values)
-        return total
-
-    iterations = 0
+    links = _links_of(networks.holds, anchors)
+    linked = np.diff(links.indptr) > 0
+    values, iterations = values.copy(), 0
     for _ in range(_MAX_ROUNDS):
-        error = 1 - values[anchors]
-        short = error > TOLERATED_ERROR
+        short = linked & (1 - values > TOLERATED_ERROR)
         if not short.any():
             break
-        added += short * STEP * epsilon[anchors] * error / TOLERATED_ERROR
-        values, steps = propagate(spread, epsilon, values)
+        step = short * STEP * networks.epsilon * (1 - values) / TOLERATED_ERROR
+        more = diags_array(step.astype(np.float32)) @ links
+        networks = replace(networks, added=networks.added + more + more.T)
+        nodes = networks.around(np.flatnonzero(short))
+        values[nodes], steps = propagate(networks.part(nodes), values[nodes])
         iterations += steps
     return values, iterations

@@ -14,7 +14,7 @@ import polars as pl
 
 from weanstream.network.floods import flood_weights
 from weanstream.network.graph import Cliques, Graph
-from weanstream.network.propagate import settle
+from weanstream.network.settle import settle
 from weanstream.network.words import Heard, Solution, WordEmotions
 from weanstream.records import Vectors
 

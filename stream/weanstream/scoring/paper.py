@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from weanstream.network.graph import Cliques, Graph, Matrix
-from weanstream.network.propagate import propagate
+from weanstream.network.graph import Graph, Matrix
+from weanstream.network.propagate import Networks, propagate
 from weanstream.network.refine import refine
 from weanstream.network.words import Heard, Solution, WordEmotions
 from weanstream.records import EMOTIONS, LABELS, Vectors
@@ -20,7 +20,7 @@ _NOTHING = 0.01
 def _by_emotion(graph: Graph) -> tuple[Matrix, Vectors]:
     """The six networks side by side: node i under emotion k is column 6i + k."""
     posts, emotions = np.nonzero(graph.links[:, :_K])
-    holds = graph.holds[posts]
+    holds = graph.holds[posts, :]
     columns = holds.indices * _K + np.repeat(emotions, np.diff(holds.indptr))
     values = graph.links[posts, emotions] * graph.rows["stands_for"].to_numpy()[posts]
     shape = (len(posts), holds.shape[1] * _K)
@@ -43,22 +43,23 @@ class Paper:
         holds, values = _by_emotion(graph)
         # Most words have no link under most emotions, and so are not in those networks.
         used = np.unique(holds.indices)
-        holds = holds[:, used]
-        weights = Cliques(holds, values)
-        epsilon = self.epsilons(graph)[graph.node_event[used // _K], None]
+        event = graph.node_event[used // _K]
+        nothing = csr_array((len(used), len(used)), dtype=np.float32)
+        epsilon = self.epsilons(graph)[event]
+        networks = Networks(holds[:, used], values, nothing, epsilon, event * _K + used % _K)
 
         start = np.ones((len(graph.keys), _K), np.float32)
         nodes, stored = warm.find(graph.keys)
         start[nodes] = warm.vectors[stored, :_K]
-        found, iterations = propagate(weights.__matmul__, epsilon, start.reshape(-1, 1)[used])
+        found, iterations = propagate(networks, start.ravel()[used])
         if self.refinement:
             nodes, emotions = graph.anchors(self.thesaurus)
             anchors = np.flatnonzero(np.isin(used, nodes * _K + emotions))
-            found, more = refine(holds, weights, anchors, epsilon, found)
+            found, more = refine(networks, anchors, found)
             iterations += more
 
         vectors = np.zeros((len(graph.keys) + len(graph.events), len(LABELS)), np.float32)
-        vectors[used // _K, used % _K] = np.where(found < _NOTHING, 0, found)[:, 0]
+        vectors[used // _K, used % _K] = np.where(found < _NOTHING, 0, found)
         posts = np.concatenate([graph.holds.sum(axis=0), np.bincount(graph.post_event)])
         return Solution(vectors, posts.astype(np.float32), iterations)
 
