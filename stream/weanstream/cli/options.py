@@ -76,7 +76,7 @@ def _flag(setting: Field[Any], kind: Any) -> inspect.Parameter:
         show_envvar=False,
         show_default=setting.default is not None,
     )
-    default = setting.default
+    default: Any = setting.default
     if kind in (Duration, Duration | None):
         option.parser, option.metavar = _duration, "DURATION"
         kind, default = int | None, default and format_duration(default)

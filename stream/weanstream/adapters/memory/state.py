@@ -15,6 +15,8 @@ from weanstream.runtime import pacing
 Item = TypeVar("Item", bound=Hashable)
 Totals = Sequence[float]
 
+_NO_WORDS, _NO_EDGES = WORDS.to_frame(), EDGES.to_frame()
+
 
 class Queue(dict[Item, float], Generic[Item]):
     """When each item is due."""
@@ -88,6 +90,3 @@ class EventState:
                 self.slices.setdefault(start, Sample()).add(seen, block, SLICE_SIZE)
                 self.grown += seen
         return self.grown > before
-
-
-_NO_WORDS, _NO_EDGES = WORDS.to_frame(), EDGES.to_frame()

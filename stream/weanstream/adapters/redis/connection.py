@@ -72,10 +72,8 @@ def _client(settings: Redis) -> tuple[redis.Redis, str]:
     options = {key: options[key] for key in options.keys() - {"host", "port", "connection_class"}}
     tls = {key: options[key] for key in options if key.startswith("ssl_")}
     secure = {"ssl": True, **tls} if url.startswith("rediss://") else {}
-    watchers = Sentinel(  # type: ignore[no-untyped-call]
-        _sentinels(settings.redis_sentinel), sentinel_kwargs=_OPTIONS | secure
-    )
-    primary = watchers.master_for(service, **options | secure)  # type: ignore[no-untyped-call]
+    watchers = Sentinel(_sentinels(settings.redis_sentinel), sentinel_kwargs=_OPTIONS | secure)
+    primary = watchers.master_for(service, **options | secure)
     return primary, f"{service} (through {settings.redis_sentinel})"
 
 

@@ -1,0 +1,195 @@
+"""Workers on the in-memory adapters, with a fault possible before and after every call to a port.
+
+A schedule is fixed by its seed. `python -m tests.recovery.simulation 0 5000` runs those seeds.
+"""
+
+import copy
+import json
+import logging
+import random
+import sys
+from collections import Counter
+from functools import cache
+
+import polars as pl
+
+from tests.building import NOON, NOW, engine_for, frame, message, post
+from weanstream.adapters.memory import MemoryLog, MemoryMonitor, MemoryStore
+from weanstream.engine import Engine
+from weanstream.errors import UnavailableError
+from weanstream.records import floor_time
+from weanstream.runtime.checkpoint import Consumer, Ports
+from weanstream.runtime.publish import Publisher
+from weanstream.runtime.refresh import Refresher
+from weanstream.settings import DAY, MINUTE, Outputs
+
+PARTITIONS = 3
+FAULTS = ("crash", "outage", "rebalance", "overtaken", "lost writes")
+POSTS = [
+    post(n, time=NOON + n % 3 * 5 * MINUTE, event=["甲", "乙", ["甲", "乙"], "甲"][n % 4])
+    for n in range(16)
+]
+
+
+class Crash(BaseException):
+    pass
+
+
+@cache
+def quick_engine():
+    """The real engine, less reading the same sixteen texts again in every schedule."""
+    observed = engine_for().observe(frame(POSTS))
+
+    class Remembering(Engine):
+        def observe(self, posts):
+            return observed[posts["id"].cast(pl.Int64)].with_columns(row=posts["row"])
+
+    return Remembering(engine_for().model, engine_for().windows)
+
+
+class Faulty:
+    """A port whose every call may be interrupted, before it runs or before its reply arrives."""
+
+    def __init__(self, port, worker):
+        self._port, self._worker = port, worker
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            if name == "poll":
+                arguments = (self._worker.world.chance.randint(3, 12), 0)
+            self._worker.world.disturb(self._worker, f"before {name}")
+            result = getattr(self._port, name)(*arguments)
+            self._worker.world.disturb(self._worker, f"after {name}")
+            return result
+
+        local = name in {"assignment", "unplaced", "lag"}
+        return getattr(self._port, name) if local else call
+
+
+class Worker:
+    def __init__(self, world):
+        self.world = world
+        self.source = world.log.source("posts", "group")
+        self.busy = False
+        faulty = (Faulty(port, self) for port in (self.source, world.log, world.store))
+        ports, engine = Ports(*faulty, MemoryMonitor()), quick_engine()
+        self.consume = Consumer(ports, engine, engine.layout("posts"), Outputs()).step
+        self.publish = Publisher(ports, engine, "emotions", DAY).step
+        self.refresh = Refresher(ports.store, engine, ports.monitor).step
+
+    def turn(self, task):
+        self.busy = True
+        try:
+            return task(self.world.now)
+        except UnavailableError:
+            return True
+        except Crash:
+            self.world.replace(self)
+            self.world.workers.remove(self)
+            return True
+        finally:
+            self.busy = False
+
+
+class World:
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+        self.log, self.store, self.now = MemoryLog(PARTITIONS), MemoryStore(), NOW
+        self.risk = self.chance.choice([0.02, 0.06, 0.12])
+        self.faults = Counter()
+        self.saved = self._snapshot()
+        self.workers = [Worker(self), Worker(self)]
+
+    def _snapshot(self):
+        return copy.deepcopy({k: v for k, v in vars(self.store).items() if k != "_lock"})
+
+    def replace(self, worker):
+        self.log.remove(worker.source)
+        self.workers.append(Worker(self))
+
+    def disturb(self, worker, place):
+        if self.chance.random() >= self.risk:
+            return
+        fault = self.chance.choice(FAULTS)
+        self.faults[fault, place] += 1
+        if fault == "crash":
+            raise Crash
+        if fault == "outage":
+            raise UnavailableError("a server", "simulated")
+        if fault == "lost writes":
+            vars(self.store).update(copy.deepcopy(self.saved))
+            return
+        if fault == "rebalance":
+            # The worker is not told: it goes on as a zombie, beside its successor.
+            self.replace(worker)
+        self.turn()
+
+    def turn(self):
+        self.now += self.chance.choice([10, 500, 3_000, 11_000])
+        if idle := [worker for worker in self.workers[-4:] if not worker.busy]:
+            worker = self.chance.choice(idle)
+            tasks = [worker.consume] * 6 + [worker.publish] * 3 + [worker.refresh]
+            worker.turn(self.chance.choice(tasks))
+
+    def run(self):
+        """Posts arrive shuffled, some twice on different partitions, among unreadable messages."""
+        values = [message(each) for each in POSTS + self.chance.sample(POSTS, 5)] + [None, b"{"]
+        self.chance.shuffle(values)
+        while values:
+            for _ in range(min(len(values), self.chance.randint(4, 12))):
+                self.log.append("posts", self.chance.randrange(PARTITIONS), b"", values.pop())
+            for _ in range(3):
+                self.turn()
+            if self.chance.random() < 0.5:
+                self.saved = self._snapshot()
+        self.risk, busy = 0, True
+        while busy:
+            self.now += MINUTE
+            busy = sum(worker.turn(worker.consume) for worker in self.workers)
+        self.now += MINUTE
+        self.workers[-1].publish(self.now)
+
+    def check(self):
+        expected = Counter(
+            (e, floor_time(p["time"], 5 * MINUTE)) for p in POSTS for e in p["events"]
+        )
+        stored = self.store.timelines(["甲", "乙"]).select("event", "start", "posts").rows()
+        assert {row[:2]: row[2] for row in stored} == expected
+        assert len(self.store.evidence(["甲", "乙"])) == expected.total()
+
+        records = [json.loads(value) for value in self.log.values("emotions")]
+        assert {r["id"] for r in records if r["type"] == "post"} == {each["id"] for each in POSTS}
+        highest = Counter()
+        for record in (each for each in records if each["type"] == "event"):
+            total = sum(record["emotions"].values()) + record["neutral"]
+            assert abs(total - record["revision"]) < 0.01
+            key = record["event"], record["window_start"]
+            highest[key] = max(highest[key], record["revision"])
+        assert [highest[key] for key in sorted(highest)] == [
+            expected[key] for key in sorted(expected)
+        ]
+
+        letters = [json.loads(value) for value in self.log.values("emotions.dead")]
+        assert len({(letter["partition"], letter["offset"]) for letter in letters}) == 2
+
+
+def simulate(seeds):
+    """Returns how often each fault struck at each place."""
+    faults = Counter()
+    for seed in seeds:
+        world = World(seed)
+        try:
+            world.run()
+            world.check()
+        except Exception as error:
+            error.add_note(f"replay it: python -m tests.recovery.simulation {seed} {seed + 1}")
+            raise
+        faults += world.faults
+    return faults
+
+
+if __name__ == "__main__":
+    logging.disable()
+    first, last = map(int, sys.argv[1:])
+    struck = simulate(range(first, last))
+    print(f"{last - first} schedules held, through {struck.total()} faults of {len(struck)} kinds")
