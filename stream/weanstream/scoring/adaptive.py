@@ -2,7 +2,8 @@
 
     Vᵢ = ((1 − α)·Σₚ eₚ + α·Σₚ mean(Vⱼ for the other words j of p) + m·priorᵢ) / (nᵢ + m)
 
-The sums run over the nᵢ posts p that hold word i, and e is a post's prior-plus-emoticon vector.
+The sums run over the posts p that hold word i, each by its weight; nᵢ is their total weight, and e
+is a post's link values as shares. A post weighs more if it has emoticons, and less in a flood.
 The divisor is the word's own ε. Its prior is the event's base rate or, as the refinement, its
 thesaurus emotion. The map is linear and contracts by α, so every start reaches the same limit.
 """
@@ -19,7 +20,22 @@ from weanstream.network.words import Heard, Solution, WordEmotions
 from weanstream.records import Vectors
 
 TOLERANCE = 2e-3
+EMOTICON_WEIGHT = 12
+"""Emoticons are news to the prior, while its own reading of other posts mostly is not."""
+
 _FLOOR = np.float32(0.01)
+_NEUTRAL_LEAD = 0.8
+
+
+def emoticon_links(evidence: Vectors, emoticons: Vectors) -> Vectors:
+    """A post's link values: its evidence, plus its emoticons' sum (Eq. 2) held to a total of 1."""
+    links = evidence.copy()
+    links[:, :-1] += emoticons * (EMOTICON_WEIGHT / _totals(emoticons).clip(min=1))[:, None]
+    return links
+
+
+def _totals(rows: Vectors) -> Vectors:
+    return rows @ np.ones(rows.shape[1], np.float32)
 
 
 @dataclass(frozen=True)
@@ -31,14 +47,24 @@ class Adaptive:
     """m."""
     refinement: float = 0.8
     """How much of a thesaurus word's prior is its thesaurus emotion. 0 is no refinement."""
+    clear: float = 0.9
+    """The network leaves the emotions of a post alone if one has this probability."""
+    unclear: float = 0.5
+    """It has its full say in a post whose strongest emotion has less than this."""
+    text_discount: float = 0.75
+    base_weight: float = 1.2
     word_weight: float = 0.5
-    base_weight: float = 0.4
-    base_pseudo_count: float = 30
+    neutral_weight: float = 0.3
+    base_pseudo_count: float = 10
 
     def solve(self, graph: Graph, warm: WordEmotions) -> Solution:
-        weights = flood_weights(graph)
+        mass = _totals(graph.links).clip(min=1e-6)
+        links = graph.links / mass[:, None]
+        # A flood is discounted twice over on its emoticons, or they would buy its weight back.
+        discount = flood_weights(graph)
+        weights = discount * (1 + discount * (mass - 1))
         event_posts = graph.per_event(weights)
-        bases = graph.per_event(graph.links * weights[:, None]) / event_posts[:, None]
+        bases = graph.per_event(links * weights[:, None]) / event_posts[:, None]
 
         priors = bases[graph.node_event]
         nodes, emotions = graph.anchors(self.thesaurus)
@@ -50,7 +76,7 @@ class Adaptive:
         neighbours = Cliques(graph.holds, passed_on / np.maximum(others, 1))
         posts = graph.holds.T @ weights
         per_post = (1 / (posts + self.pseudo_count))[:, None]
-        own = graph.holds.T @ (graph.links * (weights - passed_on)[:, None])
+        own = graph.holds.T @ (links * (weights - passed_on)[:, None])
         fixed = (own + self.pseudo_count * priors) * per_post
 
         def step(vectors: Vectors) -> Vectors:
@@ -59,7 +85,7 @@ class Adaptive:
             moved += fixed
             return moved
 
-        start = fixed / fixed.sum(axis=1, keepdims=True).clip(min=1e-6)
+        start = fixed / _totals(fixed).clip(min=1e-6)[:, None]
         nodes, stored = warm.find(graph.keys)
         start[nodes] = warm.vectors[stored]
         vectors, iterations = settle(step, start, TOLERANCE)
@@ -68,24 +94,39 @@ class Adaptive:
         )
 
     def combine(self, evidence: Vectors, heard: Heard) -> Vectors:
-        """The post's own evidence, moved by its words against the base rate, and by that rate."""
-        words = heard.words[heard.known]
-        count = np.diff(words.indptr).astype(np.float32)[:, None]
-        base = heard.vectors[heard.bases] + _FLOOR
-        mean = (words @ heard.vectors + count * _FLOOR) / np.maximum(count, 1)
-        lift = np.log(np.where(count > 0, mean, base) / base) * np.sqrt(count)
+        """The less a post shows of its own emotion, the more its event and its words decide it."""
+        # Labels are in rows here: reducing over a few long rows is several times faster.
+        own = evidence[heard.known].T.copy() + np.float32(1e-6)
+        emotions, neutral = own[:-1], own[-1]
+        base, lift = _against_base(heard)
+        strongest, posts = emotions.max(axis=0), heard.posts[heard.bases]
+        say = ((self.clear - strongest) / (self.clear - self.unclear)).clip(0, 1)
+        say *= posts / (posts + self.base_pseudo_count)
 
-        # The base rate chooses among the emotions. It does not make plain news emotional.
-        posts = heard.posts[heard.bases, None]
-        mood = np.log(base / (base[:, :-1].mean(axis=1, keepdims=True)))
-        mood *= self.base_weight * posts / (posts + self.base_pseudo_count)
-        emotions = evidence[heard.known, :-1]
-        leaning = emotions * np.exp(mood[:, :-1])
-        leaning *= emotions.sum(axis=1, keepdims=True) / leaning.sum(axis=1, keepdims=True).clip(
-            min=1e-12
-        )
+        logs = np.log(emotions)
+        pull = self.base_weight * base[:-1] + self.word_weight * lift[:-1]
+        logs += say * (pull - self.text_discount * logs)
+        odds = np.exp(logs - logs.max(axis=0))
+
+        # The event chooses among the emotions. Only a post's own words can make it neutral or not.
+        peak = emotions.sum(axis=0) / odds.sum(axis=0)
+        ceiling = np.maximum(strongest, _NEUTRAL_LEAD * neutral)
+        peak = np.where(neutral > strongest, np.minimum(peak, ceiling), np.maximum(peak, strongest))
+        own[:-1] = odds * peak
+        own[-1] *= np.exp(self.neutral_weight * say * lift[-1])
 
         vectors = evidence.copy()
-        vectors[heard.known, :-1] = leaning
-        vectors[heard.known] *= np.exp(self.word_weight * lift)
-        return np.asarray(vectors / vectors.sum(axis=1, keepdims=True))
+        vectors[heard.known] = (own / own.sum(axis=0)).T
+        return vectors
+
+
+def _against_base(heard: Heard) -> tuple[Vectors, Vectors]:
+    """The logs of each post's base rate, and of its words' mean over that, a column per post.
+
+    A post's words are far from independent, so n of them count as √n.
+    """
+    words = heard.words[heard.known]
+    count = np.diff(words.indptr).astype(np.float32)
+    base = np.log(heard.vectors[heard.bases].T.copy() + _FLOOR)
+    mean = (words @ heard.vectors).T.copy() / np.maximum(count, 1)
+    return base, (np.log(mean + _FLOOR) - base) * np.sqrt(count)
