@@ -32,7 +32,9 @@ _JOY_CUES = "哈哈|嘻|嘿嘿|开心|高兴|快乐|笑|愉快|兴奋|爽|终于
 
 def read_labelled(path: Path) -> pl.DataFrame:
     """A JSON Lines file as id, text and label, where a label is one of LABELS or HAPPY."""
-    posts = _read_lines(path, id=pl.String(), text=pl.String(), label=pl.String())
+    posts = read_lines(path, id=pl.String(), text=pl.String(), label=pl.String())
+    if unknown := set(posts["label"]) - set(LABEL_NAMES):
+        raise InputError(f"{path} has the unknown label {min(unknown)[:40]!r}")
     return posts.with_columns(pl.col("label").replace_strict(LABEL_NAMES))
 
 
@@ -62,7 +64,7 @@ def labelled_sets(folder: Path, *, held_out: bool) -> dict[str, pl.DataFrame]:
 
 def training_stream(folder: Path, name: str) -> pl.DataFrame:
     path = folder / "streams" / f"{name}.jsonl.gz"
-    posts = _read_lines(path, event=pl.String(), text=pl.String())
+    posts = read_lines(path, event=pl.String(), text=pl.String())
     return posts.filter(~held_out_events(posts["event"]))
 
 
@@ -80,8 +82,11 @@ def narrow_happy(posts: pl.DataFrame) -> pl.DataFrame:
     return posts.with_columns(label=pl.when(clear).then(narrowed).otherwise("label"))
 
 
-def _read_lines(path: Path, **schema: pl.DataType) -> pl.DataFrame:
+def read_lines(path: Path, **schema: pl.DataType) -> pl.DataFrame:
     try:
-        return pl.read_ndjson(path, schema=schema)
+        rows = pl.read_ndjson(path.read_bytes(), schema=schema)
     except (OSError, pl.exceptions.PolarsError) as error:
         raise InputError(f"cannot read {path}: {str(error).splitlines()[0]}") from error
+    if lacking := [column.name for column in rows if column.has_nulls()]:
+        raise InputError(f"a line of {path} has no {lacking[0]}")
+    return rows

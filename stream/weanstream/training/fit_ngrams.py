@@ -11,13 +11,16 @@ from weanstream.scoring.prior.trie import Trie
 from weanstream.training.lessons import Lessons, cross_entropy
 
 _MOST_NGRAMS = 160_000
-_PENALTY = 0.06
+_PENALTY = 0.25
 _EXTRA_PENALTY = 5.0
 _ITERATIONS = 40
 
 
-def fit_ngrams(lessons: Lessons) -> tuple[Ngrams, Vectors]:
-    """The n-gram model, and the weights of the extras beside it."""
+def fit_ngrams(lessons: Lessons, base: Vectors | None = None) -> tuple[Ngrams, Vectors]:
+    """The n-gram model, and the weights of the extras beside it.
+
+    Given the `base` scores of another model, this one learns only what to add to them.
+    """
     trie = _commonest_ngrams(lessons.passages, lessons.weights)
     counts = ngram_counts(trie, lessons.passages)
     scale, weights = length_scale(lessons.passages), lessons.weights[:, None]
@@ -25,7 +28,8 @@ def fit_ngrams(lessons: Lessons) -> tuple[Ngrams, Vectors]:
     penalties = np.vstack(
         [_PENALTY / _leaning(support) ** 2, np.full((lessons.extras.shape[1], 1), _EXTRA_PENALTY)]
     ).astype(np.float32)
-    start = np.vstack([np.zeros_like(support), lessons.first_guess()])
+    start = np.vstack([np.zeros_like(support), lessons.first_guess() * (base is None)])
+    offset = 0 if base is None else base
     # Dividing by the root of the curvature lets rare and common n-grams converge together.
     curvature = np.vstack([counts.T @ (weights * scale**2), lessons.extras.T**2 @ weights])
     step = 1 / np.sqrt(0.08 * curvature + penalties, dtype=np.float32)
@@ -34,7 +38,7 @@ def fit_ngrams(lessons: Lessons) -> tuple[Ngrams, Vectors]:
     def objective(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         moved = flat.reshape(start.shape).astype(np.float32) * step
         ngrams, extras = np.split(start + moved, [len(trie)])
-        scores = (counts @ ngrams) * scale + lessons.extras @ extras
+        scores = np.asarray(counts @ ngrams) * scale + lessons.extras @ extras + offset
         losses, gradient = cross_entropy(scores, lessons.targets)
         gradient *= weights
         pull = penalties * moved
@@ -42,9 +46,12 @@ def fit_ngrams(lessons: Lessons) -> tuple[Ngrams, Vectors]:
         loss = (losses * lessons.weights).sum(dtype=float) + (pull * moved).sum(dtype=float) / 2
         return loss, (slopes * step).ravel().astype(np.float64)
 
-    options = {"maxiter": _ITERATIONS, "maxcor": 5}
     best = optimize.minimize(
-        objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
+        objective,
+        np.zeros(start.size),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": _ITERATIONS, "maxcor": 5},
     )
     fitted = start + best.x.reshape(start.shape).astype(np.float32) * step
     return Ngrams(trie, fitted[: len(trie)]), fitted[len(trie) :]

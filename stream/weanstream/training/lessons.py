@@ -11,7 +11,7 @@ from weanstream.records import EMOTIONS, LABELS, Vectors
 from weanstream.scoring.prior import softmax
 from weanstream.scoring.prior.grammar import Grammar
 from weanstream.scoring.prior.passages import Indexes, Passages
-from weanstream.scoring.prior.weights import signals
+from weanstream.scoring.prior.weights import Weights, signals
 from weanstream.text.reader import TextReader
 from weanstream.training.corpus import allowed_labels
 
@@ -60,6 +60,9 @@ class Lessons:
             np.vstack([source.targets for source in sources]),
             np.concatenate(weights, dtype=np.float32),
         )
+
+    def scores(self, weights: Weights) -> Vectors:
+        return weights.scores(self.passages, self.extras[:, : self.signals])
 
     def first_guess(self) -> Vectors:
         """Weights for the extras by which each signal points at its own emotion."""

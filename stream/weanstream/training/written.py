@@ -25,7 +25,7 @@ _NEGATED = {
 
 
 def build_grammar(thesaurus: Lexicon) -> Grammar:
-    """Where a word has several roles, the grammar's beats a feeling, and a feeling the thesaurus."""
+    """Of a word's roles, the grammar's beats a feeling, and a feeling beats the thesaurus."""
     entries = {
         word: (Role.HINT, EMOTIONS.index(emotion))
         for word, emotion in thesaurus.table.select("word", "emotion").iter_rows()

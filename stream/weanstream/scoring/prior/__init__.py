@@ -10,8 +10,9 @@ import polars as pl
 
 from weanstream.records import EMOTIONS, LABELS, Vectors
 from weanstream.scoring.prior.attribution import word_scores
+from weanstream.scoring.prior.grammar import Mask
 from weanstream.scoring.prior.passages import Passages, slices
-from weanstream.scoring.prior.weights import Weights
+from weanstream.scoring.prior.weights import Weights, signals
 from weanstream.text.reader import TextReader
 
 _QUOTED_WEIGHT = 0.5
@@ -24,7 +25,8 @@ def softmax(scores: Vectors) -> Vectors:
     # With labels in rows, each reduction runs along whole rows, several times faster.
     odds = scores.T.copy()
     np.exp(odds - odds.max(axis=0), out=odds)
-    return (odds / odds.sum(axis=0)).T.copy()  # type: ignore[no-any-return]
+    odds /= odds.sum(axis=0)
+    return odds.T.copy()
 
 
 class Prior:
@@ -68,7 +70,7 @@ class Prior:
         scores = np.empty((len(texts), len(LABELS)), np.float32)
         for part in slices(texts):
             parse = self.weights.grammar.parse(Passages.of(texts[part]))
-            scores[part] = self.weights.scores(parse, emoticons[part])
+            scores[part] = self.weights.scores(parse.passages, signals(parse, emoticons[part]))
         vectors = softmax(scores)
         wordless = _is_wordless(texts).nonzero()[0]
         # Question marks say something by themselves, though less than any emoticon does.
@@ -77,11 +79,11 @@ class Prior:
         return vectors
 
 
-def _is_wordless(texts: pl.Series) -> np.typing.NDArray[np.bool_]:
+def _is_wordless(texts: pl.Series) -> Mask:
     return ~texts.str.contains(r"\w").to_numpy()
 
 
-def _is_asking(texts: pl.Series) -> np.typing.NDArray[np.bool_]:
+def _is_asking(texts: pl.Series) -> Mask:
     return texts.str.contains("??", literal=True).to_numpy()
 
 

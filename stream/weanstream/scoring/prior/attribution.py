@@ -35,7 +35,7 @@ def _token_scores(weights: Weights, texts: pl.Series) -> pl.DataFrame:
     words = tokens(texts).filter(pl.col("word").str.contains(r"\S"))
     sizes = words["word"].str.count_matches(r"\S").to_numpy().astype(np.int64)
     visible = (passages.codes != END) & (passages.codes != ord(" "))
-    sums = np.add.reduceat(scores[visible], sizes.cumsum() - sizes)
+    sums = np.add.reduceat(scores[visible], sizes.cumsum() - sizes).astype(np.float32)
     frame = _frame(words["row"].to_numpy(), words["word"], sums)
     return frame.filter(pl.col("word").str.contains(r"\w"))
 

@@ -29,7 +29,7 @@ def ngram_nodes(ngrams: Trie, passages: Passages) -> NDArray[np.int32]:
 
 
 def length_scale(passages: Passages) -> Vectors:
-    return 1 / np.sqrt(passages.lengths + 2, dtype=np.float32)[:, None]
+    return np.power(passages.lengths[:, None] + 2, -0.5, dtype=np.float32)
 
 
 def ngram_counts(ngrams: Trie, passages: Passages) -> "sparse.csr_array[np.float32]":
@@ -74,7 +74,7 @@ def padded(bounds: Indexes, rows: Indexes, width: int) -> Indexes:
 def convolve(tables: NDArray[_Number], characters: Indexes) -> NDArray[_Number]:
     """Each filter's response at each window: one row of a table for each character, summed."""
     windows = len(characters) - len(tables) + 1
-    responses = tables[0].take(characters[:windows], axis=0)
+    responses: NDArray[_Number] = tables[0].take(characters[:windows], axis=0)
     for offset in range(1, len(tables)):
         responses += tables[offset].take(characters[offset : offset + windows], axis=0)
     return responses

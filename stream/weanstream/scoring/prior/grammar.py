@@ -143,13 +143,16 @@ class _Marks:
         )
         asked = (role[opener] == Role.RHETORICAL) & (opener < first) & (negators == 1)
         asked &= self.start[cues] - self.end[opener] <= _RHETORICAL_REACH
-        odd = (negators + asked + (self.next_role[cues] == Role.DENIAL)) % 2 == 1
+        denied = self.next_role[cues] == Role.DENIAL
+        odd = (negators + asked + denied) % 2 == 1
 
         negated, cancelled = np.zeros((2, len(role)), np.bool_)
         negated[cues[odd]] = True
         affirmed = ~odd & (negators > 0)
         cancelled[_ranges(first[affirmed], cues[affirmed])] = True
-        return negated, cancelled & is_negator
+        cancelled &= is_negator
+        cancelled[cues[affirmed & denied] + 1] = True
+        return negated, cancelled
 
     def in_title(self) -> Mask:
         inside = np.zeros(len(self.role), np.bool_)

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from weanstream.errors import InputError
 from weanstream.records import LABELS, Vectors
 from weanstream.scoring.prior.classifier import Convolution, Ngrams
 from weanstream.scoring.prior.grammar import Grammar, Parse
+from weanstream.scoring.prior.passages import Passages
 from weanstream.scoring.prior.trie import Trie
 
 FILE = "prior.npz"
@@ -31,12 +32,22 @@ class Weights:
     """Label, signal."""
     bias: Vectors
 
-    def scores(self, parse: Parse, emoticons: Vectors) -> Vectors:
-        """Log-odds of each label."""
-        scores: Vectors = np.einsum("ps,ls->pl", signals(parse, emoticons), self.signals)
-        scores += self.ngrams.scores(parse.passages)
-        scores += self.convolution.scores(parse.passages)
+    def scores(self, passages: Passages, measured: Vectors) -> Vectors:
+        """Log-odds of each label, from parsed passages and their `signals`."""
+        scores: Vectors = np.einsum("ps,ls->pl", measured, self.signals)
+        scores += self.ngrams.scores(passages)
+        scores += self.convolution.scores(passages)
         return scores + self.bias
+
+    def scaled(self, factor: float) -> "Weights":
+        """Weights whose every score is `factor` times as large."""
+        return Weights(
+            self.grammar,
+            replace(self.ngrams, weights=self.ngrams.weights * factor),
+            replace(self.convolution, weights=self.convolution.weights * factor),
+            self.signals * factor,
+            self.bias * factor,
+        )
 
     def save(self, folder: Path) -> None:
         np.savez(
@@ -61,7 +72,7 @@ class Weights:
         """The weights, and a checksum of them."""
         path = folder / FILE
         try:
-            with np.lib.npyio.NpzFile(path) as stored:
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
                 if stored["format"] != _FORMAT or tuple(stored["labels"]) != LABELS:
                     raise InputError(f"{path} is in another format; train the model again")
                 weights = cls(

@@ -1,0 +1,135 @@
+"""`weanstream train`, on invented posts."""
+
+import gzip
+import json
+from itertools import product
+
+import numpy as np
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+from weanstream.cli import build_app
+from weanstream.errors import WeanstreamError
+from weanstream.records import LABELS
+from weanstream.scoring.model import Model
+from weanstream.settings import Scoring
+from weanstream.training import corpus, distil
+from weanstream.training.fit_convolution import Network, gradients
+from weanstream.training.unlabelled import unlabelled_texts
+
+OPENINGS = ["今天", "这回", "楼下", "我觉得", "刚才", "周末", "家里", "路上", "晚上", "学校里"]
+ENDINGS = ["了", "啊", "呢", "吧", "得很"]
+INVENTED = {"叭噗": "angry", "咕唧": "happiness", "呤啷": "fear", "哐叽": "none"}
+POSTS = [
+    {"id": f"{start}{word}{end}", "text": f"{start}，{word}{end}", "label": label}
+    for start, (word, label), end in product(OPENINGS, INVENTED.items(), ENDINGS)
+]
+
+
+def write_lines(path, rows):
+    path.parent.mkdir(exist_ok=True)
+    data = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    path.write_bytes(gzip.compress(data) if path.suffix == ".gz" else data)
+    return path
+
+
+def train(*arguments):
+    return CliRunner().invoke(build_app(), ["train", *map(str, arguments)], catch_exceptions=False)
+
+
+def labels(folder, *texts):
+    model = Model.load(Scoring(model=folder))
+    return [LABELS[i] for i in model.evidence(model.reader.read(pl.Series(texts))).argmax(axis=1)]
+
+
+@pytest.fixture
+def data(tmp_path):
+    labelled = tmp_path / "labelled"
+    for name in ("smp-usual", "smp-virus"):
+        write_lines(labelled / f"{name}-train.jsonl.gz", POSTS[:160])
+        write_lines(labelled / f"{name}-dev.jsonl.gz", POSTS[160:])
+    write_lines(labelled / "nlpcc2014.jsonl.gz", POSTS[:60])
+    return tmp_path
+
+
+def test_own_posts_teach_new_words_and_keep_the_rest(tmp_path):
+    result = train(write_lines(tmp_path / "mine.jsonl", POSTS), "--output", tmp_path / "model")
+    assert "of 200 held-out posts" in result.stderr
+    texts = ["真是叭噗", "真是咕唧", "我好难过", "太意外了"]
+    assert labels(tmp_path / "model", *texts) == ["anger", "joy", "sad", "surprise"]
+    assert Model.load(Scoring(model=tmp_path / "model")).name != Model.load(Scoring()).name
+
+
+def test_a_data_folder_and_a_teachers_labels_rebuild_the_model(data):
+    surprised = [0, 0, 0, 0, 0, 0.9, 0.1]
+    rows = [
+        {"text": f"{a}嘎嘣{b}", "probabilities": surprised} for a, b in product(OPENINGS, ENDINGS)
+    ]
+    taught = write_lines(data / "taught.jsonl", rows)
+    train(data, "--teacher-labels", taught, "--output", data / "model")
+    texts = ["叭噗", "嘎嘣", "没有人不难过", "我不生气"]
+    assert labels(data / "model", *texts) == ["anger", "surprise", "sad", "neutral"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"text": "好"}], "no labels"),
+        ([{"text": "好", "label": "meh"}], "unknown label 'meh'"),
+        (POSTS[:3], "at least 5 posts"),
+    ],
+)
+def test_unusable_posts_are_refused(tmp_path, rows, message):
+    with pytest.raises(WeanstreamError, match=message):
+        train(write_lines(tmp_path / "mine.jsonl", rows), "--output", tmp_path / "model")
+
+
+def test_a_missing_file_of_the_data_folder_is_named(data):
+    (data / "labelled" / "smp-virus-dev.jsonl.gz").unlink()
+    with pytest.raises(WeanstreamError, match="smp-virus-dev"):
+        train(data, "--output", data / "model")
+
+
+def test_a_teachers_labels_must_be_probabilities(data):
+    taught = write_lines(data / "taught.jsonl", [{"text": "好", "probabilities": [1] * 7}])
+    with pytest.raises(WeanstreamError, match="sum to 1"):
+        train(data, "--teacher-labels", taught, "--output", data / "model")
+
+
+def test_the_teacher_says_what_to_install(data, monkeypatch):
+    monkeypatch.setattr(distil, "find_spec", lambda name: None)
+    with pytest.raises(WeanstreamError, match=r"weanstream\[teacher\]"):
+        train(data, "--teacher", "--teacher-labels", data / "new.jsonl", "--output", data / "model")
+
+
+def test_held_out_posts_and_events_are_never_trained_on(data):
+    kept, held = (set(corpus.nlpcc(data, held_out=side)["id"]) for side in (False, True))
+    assert held
+    assert kept == {post["id"] for post in POSTS[:60]} - held
+
+    events = pl.Series([f"事件{number}" for number in range(30)])
+    for name in corpus.TRAINING_STREAMS:
+        rows = [{"event": event, "text": event} for event in events]
+        write_lines(data / "streams" / f"{name}.jsonl.gz", rows)
+    unseen = set(events.filter(corpus.held_out_events(events)))
+    texts = set(unlabelled_texts(data, pl.Series(["前半句，后半句"])))
+    assert unseen
+    assert texts == set(events) - unseen | {"前半句，", "后半句"}
+
+
+def test_the_convolutions_gradient_matches_its_loss():
+    random = np.random.default_rng(0)
+    shapes = [(6, 3), (2, 3, 4), (4,), (4, 7), (2, 7)]
+    network = Network(*(random.normal(size=shape) / 2 for shape in shapes))
+    targets = np.array([[1, 1, 0, 0, 0, 0, 0], [0, 0, 0.7, 0.3, 0, 0, 0]])
+    block = np.array([[0, 0], [1, 5], [2, 4], [3, 1], [0, 0]])
+    batch = (block, np.ones((2, 4)), random.normal(size=(2, 2)), targets)
+    loss, _, gradient = gradients(network, *batch)
+    for part, slope in zip(network, gradient, strict=True):
+        nudge = 1e-6 * random.normal(size=part.shape)
+        part += nudge
+        assert gradients(network, *batch)[0] - loss == pytest.approx(
+            (slope * nudge).sum(), rel=1e-3
+        )
+        part -= nudge
