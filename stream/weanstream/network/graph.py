@@ -21,8 +21,11 @@ Matrix = csr_array[np.float32, tuple[int, int]]
 
 
 def node_keys(event_keys: Keys, words: pl.Series) -> Keys:
-    """One number for a word in an event. Never stored: polars may change its hash."""
-    keys: Keys = event_keys ^ words.hash().to_numpy()
+    """One number for a word in an event. Never stored: polars may change its hash.
+
+    The top bits are the event's alone, so that its nodes sort together and stay in the cache.
+    """
+    keys: Keys = event_keys ^ (words.hash().to_numpy() >> np.uint64(14))
     return keys
 
 
