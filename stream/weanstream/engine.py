@@ -62,7 +62,7 @@ class Engine:
         anonymous = authors.null_count() == len(authors)
         return posts.with_columns(
             *_columns(evidence, EVIDENCE),
-            *_columns(self.model.links(evidence), LINKS),
+            *_columns(self.model.links(evidence, readings), LINKS),
             events=self._assigner.events(posts, readings["hashtags"]),
             words=readings["words"],
             spam=readings["spam"],

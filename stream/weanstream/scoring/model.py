@@ -2,8 +2,8 @@
 
 | Method   | A post's evidence      | Its links in the network | Scored by                |
 |----------|------------------------|--------------------------|--------------------------|
-| adaptive | prior and emoticons    | its evidence             | evidence and the network |
-| prior    | prior and emoticons    | its evidence             | evidence                 |
+| adaptive | prior and emoticons    | evidence and emoticons   | evidence and the network |
+| prior    | prior and emoticons    | evidence and emoticons   | evidence                 |
 | paper    | its emoticons' sum     | its evidence             | the network              |
 | lexicon  | its words' intensities | its evidence, as shares  | evidence                 |
 """
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from weanstream.network.graph import Graph
 from weanstream.network.words import Heard, Solution, WordEmotions
 from weanstream.records import EMOTIONS, LABELS, Vectors
-from weanstream.scoring.adaptive import Adaptive
+from weanstream.scoring.adaptive import Adaptive, emoticon_links
 from weanstream.scoring.lexical import lexicon_vectors
 from weanstream.scoring.paper import Paper, with_neutral
 from weanstream.scoring.prior import Prior
@@ -88,13 +88,14 @@ class Model:
 
     def evidence(self, readings: pl.DataFrame) -> Vectors:
         if self.method == "paper":
-            names = readings["own_emoticons"].list.concat(readings["quoted_emoticons"])
-            return with_neutral(self.reader.emoticons.sums(names))
+            return with_neutral(self._emoticons(readings))
         if self.method == "lexicon":
             return lexicon_vectors(readings, self.reader, self.intensity)
         return self.prior.predict(readings)
 
-    def links(self, evidence: Vectors) -> Vectors:
+    def links(self, evidence: Vectors, readings: pl.DataFrame) -> Vectors:
+        if self.probabilistic:
+            return emoticon_links(evidence, self._emoticons(readings))
         return as_shares(evidence) if self.method == "lexicon" else evidence
 
     def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:
@@ -118,3 +119,7 @@ class Model:
         faces = faces.hstack(pl.DataFrame(values, EMOTIONS, orient="row"))
         both = pl.concat([words, faces], how="vertical_relaxed").with_columns(neutral=0)
         return both.cast(dict.fromkeys(LABELS, pl.Float32))
+
+    def _emoticons(self, readings: pl.DataFrame) -> Vectors:
+        sums = self.reader.emoticons.sums
+        return sums(readings["own_emoticons"]) + sums(readings["quoted_emoticons"])
