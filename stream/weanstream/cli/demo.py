@@ -50,30 +50,23 @@ def demo(
         _print_records(engine)
 
 
-def _print(lines: list[bytes]) -> None:
-    sys.stdout.buffer.write(b"\n".join([*lines, b""]))
-
-
 def _print_posts() -> None:
     import time
 
     from weanstream.posts.encode import encode_messages
     from weanstream.web.demo.story import story_posts
 
-    _print(encode_messages(story_posts(end=int(time.time()) * 1000)))
+    messages = encode_messages(story_posts(end=int(time.time()) * 1000))
+    sys.stdout.buffer.writelines(message + b"\n" for message in messages)
 
 
 def _print_records(engine: "Engine") -> None:
-    import msgspec
-
-    from weanstream.events.output import json_lines
+    from weanstream.adapters.files.outputs import write_records
     from weanstream.runtime.replay import replay
     from weanstream.web.demo.story import story_posts
 
     for step in replay(engine, story_posts()):
-        _print(json_lines(engine.post_records(step.posts)))
-        _print(json_lines(engine.event_records(step.windows)))
-        _print([msgspec.json.encode(alert) for alert in step.alerts])
+        write_records(sys.stdout.buffer, engine, step)
     typer.echo("These posts are invented. `weanstream demo --serve` shows them live.", err=True)
 
 

@@ -8,10 +8,14 @@ from weanstream.records import EMOTIONS, LABELS
 from weanstream.web.answers import Edge, Network, Word
 
 _FLOOR = 1e-3
+_ENOUGH_EDGES = 15
 
 
 def network_of(words: pl.DataFrame, edges: pl.DataFrame) -> Network:
     """From one event's WORDS and EDGES."""
+    # Lone characters (说, 看, 人) link to everything and say little, where there is a choice.
+    whole = edges.filter(pl.min_horizontal(pl.col("a", "b").str.len_chars()) > 1)
+    edges = whole if len(whole) >= _ENOUGH_EDGES else edges
     linked = pl.concat([edges["a"], edges["b"]]).implode()
     shown = words.filter(pl.col("word").is_in(linked)).sort(
         "posts", "word", descending=[True, False]

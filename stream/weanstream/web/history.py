@@ -17,8 +17,8 @@ UNDATED = 0
 """The time under which a report stores posts that have none."""
 
 _PEAK = 0.8
-_MOST_STEPS, _FEWEST_STEPS = 150, 16
-_READABLE_POSTS = 15
+_MOST_STEPS, _FEWEST_STEPS = 150, 20
+_READABLE_POSTS = 20
 _STEPS = (
     *(minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)),
     *(days * DAY for days in (1, 2, 4, 7, 14, 30)),
@@ -129,14 +129,16 @@ class History:
         """In the finest buckets that fit a chart and are not mostly noise."""
         whole, shown = self.end - self.start, self
         for step in _longer_steps(self.length):
-            clear = np.median(shown.posts) >= _READABLE_POSTS or whole < _FEWEST_STEPS * step
+            thin = np.quantile(shown.posts, 0.2) < _READABLE_POSTS
+            clear = not thin or whole < _FEWEST_STEPS * step
             if clear and whole <= _MOST_STEPS * shown.length:
                 break
             shown = self.merged(step)
         return shown
 
     def volume(self, steps: int) -> list[int]:
-        """Posts in at most so many equal steps."""
+        """Posts in so many equal steps, the last of which holds the newest."""
         places = (self.starts - self.start) // self.length
         each = places[-1] // steps + 1
-        return list(np.bincount(places // each, self.posts, steps).astype(int).tolist())
+        sums = np.bincount(places // each, self.posts).astype(int).tolist()
+        return [*[0] * (steps - len(sums)), *sums]

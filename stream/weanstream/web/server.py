@@ -25,6 +25,7 @@ class PageServer:
         host = f"[{access.host}]" if family == socket.AF_INET6 else access.host
         self.url = f"http://{host}:{self._socket.getsockname()[1]}/"
         self._server: uvicorn.Server | None = None
+        self._stopped = False
 
     def run(self, app: ASGIApp) -> None:
         """Until `stop`, or a signal if this is the main thread."""
@@ -40,8 +41,11 @@ class PageServer:
             timeout_graceful_shutdown=3,
         )
         self._server = uvicorn.Server(config)
-        self._server.run([self._socket])
+        self._server.should_exit = self._stopped
+        with self._socket:
+            self._server.run([self._socket])
 
     def stop(self) -> None:
+        self._stopped = True
         if self._server:
             self._server.should_exit = True

@@ -29,6 +29,7 @@ from weanstream.web.history import UNDATED, History
 from weanstream.web.reasons import explain_stretches
 
 _SPARK_STEPS = 24
+_YEARS = range(1971, 9999)
 
 
 class UnknownEventError(WeanstreamError):
@@ -148,6 +149,8 @@ class Views:
     def explanation(self, query: ReasonsQuery) -> Explanation:
         if query.start and query.end and query.end <= query.start:
             raise SettingError("`end` must be later than `start`")
+        if any(moment and moment.year not in _YEARS for moment in (query.start, query.end)):
+            raise SettingError(f"`start` and `end` must be from {_YEARS[0]} to {_YEARS[-1]}")
         return self.explanations(query.event, [(query.start, query.end)])[0]
 
     def explanations(

@@ -14,7 +14,7 @@ from weanstream.settings import MINUTE
 START = 1_719_824_400_000
 """2024-07-01 17:00 in Beijing."""
 
-_OPENER_RATE, _EMOTICON_RATE, _SECOND_TEXT_RATE = 0.2, 0.45, 0.15
+_EMOTICON_RATE = 0.45
 
 Curve = list[tuple[float, float]]
 Leanings = dict[str, dict[str, float]]
@@ -35,7 +35,7 @@ class Event(msgspec.Struct):
 class Story(msgspec.Struct):
     minutes: int
     places: list[str]
-    openers: list[str]
+    endings: list[str]
     platforms: Leanings
     categories: Leanings
     emoticons: dict[str, list[str]]
@@ -76,10 +76,9 @@ def _trace(curve: Curve, minutes: int) -> list[float]:
 
 
 def _compose(story: Story, voice: Voice, dice: random.Random) -> str:
-    sentences = dice.sample(voice.texts, 2 if dice.random() < _SECOND_TEXT_RATE else 1)
-    text = "。".join(sentences).format(place=dice.choice(story.places))
-    if voice.mood != "neutral" and dice.random() < _OPENER_RATE:
-        text = dice.choice(story.openers) + text
+    text = dice.choice(voice.texts).format(place=dice.choice(story.places))
+    if voice.mood != "neutral":
+        text += dice.choice(story.endings)
     if dice.random() < _EMOTICON_RATE:
         text += dice.choice(story.emoticons[voice.mood])
     return text

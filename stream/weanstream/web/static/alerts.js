@@ -1,7 +1,7 @@
 // An event's alerts, as badges and as a list that leads to each one's window.
 
 import { button, byId, draw, h } from "./dom.js";
-import { count, moment, percent } from "./format.js";
+import { moment, percent, posts } from "./format.js";
 import { go } from "./route.js";
 import { t } from "./strings.js";
 
@@ -9,7 +9,8 @@ export const alertTitle = ({ kind, emotion }) => t(kind, t(emotion));
 
 export function alertBadges(alerts) {
   const badges = new Map(alerts.map((alert) => [alertTitle(alert), alert.firing]));
-  const badge = ([title, firing]) => h("span", { class: firing ? "badge firing" : "badge" }, `⚑ ${title}`);
+  const badge = ([title, firing]) =>
+    h("span", { class: firing ? "badge firing" : "badge" }, `⚑ ${title}`);
   return badges.size > 0 && h("span", { class: "badges" }, [...badges].map(badge));
 }
 
@@ -21,21 +22,29 @@ export function drawAlerts({ event, alerts, buckets }) {
       go({ event, at: alert.start, emotion: alert.emotion, ...(!inView && { span: "all" }) });
       byId("timeline").scrollIntoView({ block: "nearest" });
     };
-    const figure = alert.kind === "surge" ? (value) => count(Math.round(value)) : percent;
+    const figure = alert.kind === "surge" ? (value) => posts(Math.round(value)) : percent;
     const [value, baseline] = [alert.value, alert.baseline].map(figure);
     const figures = alert.kind === "negative" ? value : t("against", value, baseline);
     return button(
       `${alert.start} ${alertTitle(alert)}`,
       { onclick: open },
       h("strong", {}, alertTitle(alert)),
-      h("span", { class: alert.firing ? "badge firing" : "badge" }, t(alert.firing ? "firing" : "resolved")),
+      h(
+        "span",
+        { class: alert.firing ? "badge firing" : "badge" },
+        t(alert.firing ? "firing" : "resolved"),
+      ),
       h("span", { class: "note" }, moment(alert.start), "  ·  ", figures),
     );
   };
   draw(byId("alerts"), [event, alerts, first, last], () => [
     h("h2", {}, t("alerts")),
     alerts.length
-      ? h("ul", {}, alerts.toReversed().map((alert) => h("li", {}, row(alert))))
+      ? h(
+          "ul",
+          {},
+          alerts.toReversed().map((alert) => h("li", {}, row(alert))),
+        )
       : h("p", { class: "note" }, t("noAlerts")),
   ]);
 }

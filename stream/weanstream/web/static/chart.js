@@ -10,6 +10,7 @@ import { t } from "./strings.js";
 const MINUTE = 60_000;
 const TICKS = [1, 5, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE);
 const NARROW = 560;
+const LABEL_HEIGHT = 0.06;
 
 /** One slot for each step of the range, with its bucket where it has posts. */
 export function slotsOf({ buckets, step_seconds }) {
@@ -17,29 +18,59 @@ export function slotsOf({ buckets, step_seconds }) {
   const byStart = new Map(buckets.map((bucket) => [Date.parse(bucket.start), bucket]));
   const first = Date.parse(buckets[0].start);
   const length = (Date.parse(buckets.at(-1).end) - first) / step;
-  return Array.from({ length }, (_, at) => ({ time: first + at * step, bucket: byStart.get(first + at * step) }));
+  return Array.from({ length }, (_, at) => ({
+    time: first + at * step,
+    bucket: byStart.get(first + at * step),
+  }));
 }
 
 export function chartOptions(choice, width) {
   const slots = slotsOf(choice.view);
   const [muted, rule] = [themeColour("muted"), themeColour("rule")];
   const sides = { left: 40, right: width < NARROW ? 8 : 68, outerBoundsMode: "none" };
-  const across = { type: "category", data: slots.map(({ time }) => time), axisTick: { show: false } };
+  const across = {
+    type: "category",
+    data: slots.map(({ time }) => time),
+    axisTick: { show: false },
+  };
   const line = { axisLine: { lineStyle: { color: rule } } };
   const up = { type: "value", splitLine: { lineStyle: { color: rule } } };
+  const top = ceiling(choice);
+  const labelled = width < NARROW ? [] : roomForLabels(choice, top);
   const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
   return {
     animation: false,
     textStyle: { fontFamily: getComputedStyle(document.body).fontFamily },
-    grid: [{ ...sides, top: 26, bottom: 80 }, { ...sides, height: 40, bottom: 24 }],
+    grid: [
+      { ...sides, top: 26, bottom: 80 },
+      { ...sides, height: 40, bottom: 24 },
+    ],
     axisPointer: { link: [{ xAxisIndex: "all" }] },
     xAxis: [
       { ...across, ...line, axisLabel: { show: false } },
-      { ...across, ...line, gridIndex: 1, axisLabel: { color: muted, ...ticks(slots, choice.view, width) } },
+      {
+        ...across,
+        ...line,
+        gridIndex: 1,
+        axisLabel: { color: muted, ...ticks(slots, choice.view, width) },
+      },
     ],
     yAxis: [
-      { ...up, min: 0, splitNumber: 4, axisLabel: { color: muted, formatter: percent } },
-      { ...up, gridIndex: 1, max: "dataMax", splitNumber: 1, splitLine: { show: false }, axisLabel: { color: muted, formatter: compact, interval: 0, hideOverlap: true } },
+      {
+        ...up,
+        min: 0,
+        max: top,
+        interval: top > 0.5 ? 0.2 : 0.1,
+        axisLabel: { color: muted, formatter: percent },
+      },
+      {
+        ...up,
+        gridIndex: 1,
+        max: "dataMax",
+        splitNumber: 1,
+        splitLine: { show: false },
+        axisLabel: { color: muted, formatter: compact, interval: 0, hideOverlap: true },
+      },
     ],
     tooltip: {
       trigger: "axis",
@@ -51,11 +82,34 @@ export function chartOptions(choice, width) {
     },
     series: [
       ...band(slots, choice.emotion),
-      ...EMOTIONS.map((emotion) => shareLine(slots, emotion, emotion === choice.emotion, width)),
+      ...EMOTIONS.map((emotion) =>
+        shareLine(slots, emotion, emotion === choice.emotion, labelled.includes(emotion), width),
+      ),
       marks(slots, choice, width),
       volume(slots, choice, width),
     ],
   };
+}
+
+function ceiling({ view, emotion }) {
+  const highs = view.buckets.flatMap(({ shares, high }) => [
+    high[emotion],
+    ...EMOTIONS.map((each) => shares[each]),
+  ]);
+  const highest = Math.max(...highs, 0.1);
+  const parts = highest > 0.5 ? 5 : 10;
+  return Math.ceil(highest * parts) / parts;
+}
+
+/** The lines whose names fit at their ends: the chosen one, then from the top down. */
+function roomForLabels({ view, emotion }, top) {
+  const { shares } = view.buckets.at(-1);
+  const fitting = [emotion];
+  for (const other of EMOTIONS.toSorted((a, b) => shares[b] - shares[a])) {
+    if (fitting.every((taken) => Math.abs(shares[taken] - shares[other]) > top * LABEL_HEIGHT))
+      fitting.push(other);
+  }
+  return fitting;
 }
 
 function ticks(slots, view, width) {
@@ -68,14 +122,23 @@ function ticks(slots, view, width) {
   return {
     hideOverlap: true,
     interval: (at) => slots.length < 4 || (slots[at]?.time + BEIJING_OFFSET) % tick === 0,
-    formatter: (value) => (clock(+value) === "00:00" ? date(+value).slice(years ? 0 : 5) : clock(+value)),
+    formatter: (value) =>
+      clock(+value) === "00:00" ? date(+value).slice(years ? 0 : 5) : clock(+value),
   };
 }
 
 const values = (slots, read) => slots.map(({ bucket }) => (bucket ? read(bucket) : null));
 
 function band(slots, emotion) {
-  const edge = { type: "line", stack: "band", stackStrategy: "all", symbol: "none", connectNulls: true, silent: true, lineStyle: { opacity: 0 } };
+  const edge = {
+    type: "line",
+    stack: "band",
+    stackStrategy: "all",
+    symbol: "none",
+    connectNulls: true,
+    silent: true,
+    lineStyle: { opacity: 0 },
+  };
   return [
     { ...edge, data: values(slots, ({ low }) => low[emotion]) },
     {
@@ -86,7 +149,7 @@ function band(slots, emotion) {
   ];
 }
 
-function shareLine(slots, emotion, chosen, width) {
+function shareLine(slots, emotion, chosen, labelled, width) {
   const color = themeColour(emotion);
   const filled = slots.flatMap(({ bucket }, at) => (bucket ? [at] : []));
   // Shapes are spaced out, and staggered between lines, so that they never hide the lines.
@@ -105,8 +168,12 @@ function shareLine(slots, emotion, chosen, width) {
     symbolSize: (_, { dataIndex }) => (shaped.has(dataIndex) ? (chosen ? 10 : 8) : 0),
     lineStyle: { width: chosen ? 2.6 : 1.3, opacity: chosen ? 1 : 0.75 },
     emphasis: { disabled: true },
-    endLabel: { show: width >= NARROW, formatter: "{a}", color: themeColour("text"), fontWeight: chosen ? 700 : 400 },
-    labelLayout: { moveOverlap: "shiftY" },
+    endLabel: {
+      show: labelled,
+      formatter: "{a}",
+      color: themeColour("text"),
+      fontWeight: chosen ? 700 : 400,
+    },
   };
 }
 
@@ -120,16 +187,30 @@ function marks(slots, { view, bucket }, width) {
     const at = slotAt(alert.start);
     if (!slots[at]) continue;
     const x = (at / slots.length) * width;
-    const text = clear - x > 125 ? `⚑ ${alertTitle(alert)}` : clear === Infinity || clear - x > 75 ? "⚑" : "";
+    const text =
+      clear - x > 125 ? `⚑ ${alertTitle(alert)}` : clear === Infinity || clear - x > 75 ? "⚑" : "";
     if (text) clear = x;
-    flags.push({ xAxis: at, label: { formatter: () => text, color, fontWeight: 600 }, lineStyle: { color, type: "dashed" } });
+    flags.push({
+      xAxis: at,
+      label: { formatter: () => text, color, fontWeight: 600 },
+      lineStyle: { color, type: "dashed" },
+    });
   }
-  const cursor = { xAxis: slotAt(bucket.start), label: { show: false }, lineStyle: { color: themeColour("text"), type: "solid", width: 9, opacity: 0.1 } };
-  return { type: "line", data: [], markLine: { silent: true, symbol: "none", data: [cursor, ...flags] } };
+  const cursor = {
+    xAxis: slotAt(bucket.start),
+    label: { show: false },
+    lineStyle: { color: themeColour("text"), type: "solid", width: 9, opacity: 0.1 },
+  };
+  return {
+    type: "line",
+    data: [],
+    markLine: { silent: true, symbol: "none", data: [cursor, ...flags] },
+  };
 }
 
 function volume(slots, { view, bucket: chosen }, width) {
-  const shade = (bucket) => (bucket === chosen ? "text" : source.explains(view.event, bucket) ? "volume" : "rule");
+  const shade = (bucket) =>
+    bucket === chosen ? "text" : source.explains(view.event, bucket) ? "volume" : "rule";
   return {
     type: "bar",
     xAxisIndex: 1,
@@ -138,7 +219,10 @@ function volume(slots, { view, bucket: chosen }, width) {
     barMinHeight: 1,
     barCategoryGap: width < NARROW ? "10%" : "22%",
     emphasis: { disabled: true },
-    data: values(slots, (bucket) => ({ value: bucket.posts, itemStyle: { color: themeColour(shade(bucket)) } })),
+    data: values(slots, (bucket) => ({
+      value: bucket.posts,
+      itemStyle: { color: themeColour(shade(bucket)) },
+    })),
   };
 }
 
@@ -150,5 +234,10 @@ function tooltip(bucket) {
     h("strong", {}, percent(bucket.shares[label])),
     h("span", { class: "note" }, `${percent(bucket.low[label])}–${percent(bucket.high[label])}`),
   ];
-  return h("div", { class: "tip" }, h("p", {}, period(bucket.start, bucket.end), "  ·  ", posts(bucket.posts)), LABELS.map(row));
+  return h(
+    "div",
+    { class: "tip" },
+    h("p", {}, period(bucket.start, bucket.end), "  ·  ", posts(bucket.posts)),
+    LABELS.map(row),
+  );
 }

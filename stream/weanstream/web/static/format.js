@@ -7,7 +7,8 @@ export const BEIJING_OFFSET = 8 * 3_600_000;
 
 export const count = (number) => number.toLocaleString("en");
 export const posts = (number) => t(number === 1 ? "post" : "posts", count(number));
-export const percent = (share) => `${Math.round(share * 100)}%`;
+export const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 export const eventName = (name) => (name === "_other" ? t("other") : name);
 
 const beijing = (time) => new Date(new Date(time).getTime() + BEIJING_OFFSET).toISOString();

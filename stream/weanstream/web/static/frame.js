@@ -37,14 +37,24 @@ export function drawFailure(failure, retry) {
   byId("notice").hidden = !failure || locked;
   if (locked) drawGate(retry);
   else if (failure) {
-    const text = t(failure.status ? "unavailable" : "unreachable", failure.message);
+    const text = t(
+      { 0: "unreachable", 503: "unavailable" }[failure.status] ?? "refused",
+      failure.message,
+    );
     draw(byId("notice"), text, () => text);
   }
 }
 
 function drawGate(retry) {
   const tried = sessionStorage.getItem("token");
-  const field = { id: "token", type: "password", required: true, pattern: "[!-~]+", "data-key": "token" };
+  const field = {
+    id: "token",
+    type: "password",
+    autocomplete: "off",
+    required: true,
+    pattern: "[!-~]+",
+    "data-key": "token",
+  };
   draw(byId("gate"), tried, () => [
     h("label", { for: "token" }, t("token")),
     h("p", { class: "note", role: "status" }, t(tried ? "tokenWrong" : "tokenHelp")),

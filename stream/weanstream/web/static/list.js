@@ -16,13 +16,27 @@ export function drawList(listing, chosen, offset) {
     h(
       "p",
       { class: "tally" },
-      h("span", {}, filtered ? t("matched", count(matched), count(total)) : t("counted", count(total))),
+      h(
+        "span",
+        {},
+        filtered ? t("matched", count(matched), count(total)) : t("counted", count(total)),
+      ),
       firing > 0 && h("span", { class: "alarm" }, t("firingCount", count(firing))),
     ),
-    h("ul", {}, events.map((row) => h("li", {}, entry(row, row.event === chosen)))),
-    !matched && h("p", { class: total ? "note" : "note phone" }, t(total ? "noMatch" : source.live ? "noEvents" : "noPosts")),
+    h(
+      "ul",
+      {},
+      events.map((row) => h("li", {}, entry(row, row.event === chosen))),
+    ),
+    !matched &&
+      h(
+        "p",
+        { class: total ? "note" : "note phone" },
+        t(total ? "noMatch" : source.live ? "noEvents" : "noPosts"),
+      ),
     (offset > 0 || matched > source.page) && pager(offset, matched),
-    source.included < total && h("p", { class: "note" }, t("leftOut", count(source.included), count(total))),
+    source.included < total &&
+      h("p", { class: "note" }, t("leftOut", count(source.included), count(total))),
   ]);
 }
 
@@ -30,7 +44,11 @@ function entry(row, chosen) {
   const leading = strongest(row.shares);
   return h(
     "a",
-    { href: eventLink(row.event), "data-key": `event ${row.event}`, "aria-current": chosen && "page" },
+    {
+      href: eventLink(row.event),
+      "data-key": `event ${row.event}`,
+      "aria-current": chosen && "page",
+    },
     h("span", { class: "name", title: eventName(row.event) }, eventName(row.event)),
     sparkline(row.volume),
     h(
@@ -46,7 +64,9 @@ function entry(row, chosen) {
 
 function sparkline(volume) {
   const top = Math.max(...volume, 1);
-  const bars = volume.map((value, at) => (value ? `M${at + 0.5} 16v-${1 + (15 * value) / top}` : ""));
+  const bars = volume.map((value, at) =>
+    value ? `M${at + 0.5} 16v-${1 + (15 * value) / top}` : "",
+  );
   const box = `0 0 ${Math.max(volume.length, 1)} 16`;
   return svg(
     "svg",
@@ -56,7 +76,8 @@ function sparkline(volume) {
 }
 
 function pager(offset, matched) {
-  const turn = (key, from, disabled) => button(key, { disabled, onclick: () => go({ from }) }, t(key));
+  const turn = (key, from, disabled) =>
+    button(key, { disabled, onclick: () => go({ from }) }, t(key));
   return h(
     "p",
     { class: "pager" },

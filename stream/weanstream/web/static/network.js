@@ -7,7 +7,7 @@ import { place } from "./placement.js";
 import { source } from "./source.js";
 import { t } from "./strings.js";
 
-const AREA_PER_WORD = 6000;
+const AREA_PER_WORD = 5500;
 const LONGEST = 10;
 let last = {};
 
@@ -16,19 +16,29 @@ export function drawNetwork(network, event) {
   const width = card.clientWidth - 2 * parseFloat(getComputedStyle(card).paddingLeft);
   if (width <= 0) return;
   draw(card, [network, width], () => [
-    h("div", { class: "head" }, h("h2", {}, t("network")), h("span", { class: "end legend" }, LABELS.map(named))),
+    h(
+      "div",
+      { class: "head" },
+      h("h2", {}, t("network")),
+      h("span", { class: "end legend" }, LABELS.map(named)),
+    ),
     network?.words.length
-      ? [picture(network, event, width), h("p", { class: "note" }, t("networkNote"), !source.live && ` ${t("networkBusiest")}`)]
+      ? [
+          picture(network, event, width),
+          h("p", { class: "note" }, t("networkNote"), !source.live && ` ${t("networkBusiest")}`),
+        ]
       : h("p", { class: "note" }, t("noNetwork")),
   ]);
 }
 
 function picture({ words, edges }, event, width) {
-  const height = words.length < 12 ? 260 : 480;
+  const height = words.length < 12 ? 260 : 440;
   const earlier = last.event === event && last.width === width ? last.boxes : new Map();
   const shown = words.slice(0, Math.floor((width * height) / AREA_PER_WORD));
   const top = Math.max(...shown.map((word) => word.posts));
-  const boxes = new Map(shown.map((word) => [word.word, measured(word, top, earlier.get(word.word))]));
+  const boxes = new Map(
+    shown.map((word) => [word.word, measured(word, top, earlier.get(word.word))]),
+  );
   const links = edges
     .map((edge) => ({ ...edge, a: boxes.get(edge.words[0]), b: boxes.get(edge.words[1]) }))
     .filter(({ a, b }) => a && b);
@@ -39,15 +49,30 @@ function picture({ words, edges }, event, width) {
   for (const link of links) {
     const { a, b, emotion, weight } = link;
     const thickness = 0.8 + 2.6 * Math.sqrt(weight / heaviest);
-    link.element = svg("line", { class: emotion, x1: a.x, y1: a.y, x2: b.x, y2: b.y, "stroke-width": thickness });
+    link.element = svg("line", {
+      class: emotion,
+      x1: a.x,
+      y1: a.y,
+      x2: b.x,
+      y2: b.y,
+      "stroke-width": thickness,
+    });
   }
-  const root = svg("svg", { class: "graph", viewBox: `0 0 ${width} ${height}`, role: "list", "aria-label": t("network") });
+  const root = svg("svg", {
+    class: "graph",
+    viewBox: `0 0 ${width} ${height}`,
+    role: "list",
+    "aria-label": t("network"),
+  });
   const light = (box) => {
     const near = links.filter(({ a, b }) => a === box || b === box);
     root.classList.toggle("lit", Boolean(box));
     for (const link of links) link.element.classList.toggle("near", near.includes(link));
     for (const other of boxes.values()) {
-      other.element.classList.toggle("near", other === box || near.some(({ a, b }) => a === other || b === other));
+      other.element.classList.toggle(
+        "near",
+        other === box || near.some(({ a, b }) => a === other || b === other),
+      );
     }
   };
   for (const box of boxes.values()) box.element = chip(box, light);
@@ -67,7 +92,14 @@ function measured(word, top, earlier) {
   const letters = [...word.word];
   const text = letters.length > LONGEST ? `${letters.slice(0, LONGEST).join("")}…` : word.word;
   const ems = [...text].reduce((sum, letter) => sum + (letter > "\u00ff" ? 1 : 0.62), 0);
-  return { ...word, text, size, width: size * (ems + 1.9), height: size * 1.6, ...(earlier && { x: earlier.x, y: earlier.y }) };
+  return {
+    ...word,
+    text,
+    size,
+    width: size * (ems + 1.9),
+    height: size * 1.6,
+    ...(earlier && { x: earlier.x, y: earlier.y }),
+  };
 }
 
 function chip(box, light) {
@@ -89,7 +121,10 @@ function chip(box, light) {
     },
     svg("title", {}, `${word} · ${t(emotion)} · ${posts(Math.round(box.posts))}`),
     svg("rect", { y: -height / 2, width, height, rx: height / 2 }),
-    svg("path", { d: SHAPES[emotion], transform: `translate(${size * 0.5} ${-6 * scale}) scale(${scale})` }),
+    svg("path", {
+      d: SHAPES[emotion],
+      transform: `translate(${size * 0.5} ${-6 * scale}) scale(${scale})`,
+    }),
     svg("text", { x: size * 1.35, y: size * 0.36, "font-size": size }, text),
   );
 }

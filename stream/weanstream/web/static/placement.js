@@ -6,26 +6,29 @@ const MARGIN = 5;
 
 /**
  * Sets `x` and `y` on each box ({width, height}); links are {a, b} with boxes at both ends.
- * Boxes that already have a place only settle, so a live update does not reshuffle the picture.
+ * Boxes that already have a place keep it, so a live update does not reshuffle the picture.
  */
 export function place(boxes, links, width, height) {
-  const settled = boxes.filter((box) => "x" in box).length > boxes.length * 0.7;
+  const fresh = boxes.filter((box) => !("x" in box));
+  const moving = fresh.length > boxes.length * 0.3 ? boxes : fresh;
   boxes.forEach((box, at) => {
     const radius = Math.sqrt((at + 0.5) / boxes.length) * 0.45;
     box.x ??= width * (0.5 + radius * Math.cos(at * GOLDEN_ANGLE));
     box.y ??= height * (0.5 + radius * Math.sin(at * GOLDEN_ANGLE));
   });
-  const spacing = Math.min(110, 0.62 * Math.sqrt((width * height) / boxes.length));
-  const rounds = settled ? ROUNDS / 20 : ROUNDS;
-  for (let round = 0; round < rounds; round++) {
-    const reach = (1 - round / rounds) * (settled ? 1.5 : spacing / 2);
-    pull(boxes, links, spacing, reach, width, height);
+  const spacing = 0.62 * Math.sqrt((width * height) / boxes.length);
+  for (let round = 0; round < ROUNDS; round++) {
+    pull(boxes, moving, links, spacing, ((1 - round / ROUNDS) * spacing) / 2, width, height);
+  }
+  if (moving === boxes) {
+    stretch(boxes, "x", width, Math.max(...boxes.map((box) => box.width)) / 2);
+    stretch(boxes, "y", height, Math.max(...boxes.map((box) => box.height)));
   }
   for (let round = 0; round < ROUNDS && separate(boxes, width, height); round++);
 }
 
 // Fruchterman and Reingold's forces, with a pull to the centre that fits the picture's shape.
-function pull(boxes, links, spacing, reach, width, height) {
+function pull(boxes, moving, links, spacing, reach, width, height) {
   const gravity = (0.9 * boxes.length * spacing ** 2) / (width * height);
   for (const box of boxes) {
     box.dx = (width / 2 - box.x) * gravity * 7 * (height / width);
@@ -45,12 +48,19 @@ function pull(boxes, links, spacing, reach, width, height) {
     b.dx -= dx * tension;
     b.dy -= dy * tension;
   }
-  for (const box of boxes) {
+  for (const box of moving) {
     const scale = Math.min(1, reach / (Math.hypot(box.dx, box.dy) || 1));
     box.x += box.dx * scale;
     box.y += box.dy * scale;
     confine(box, width, height);
   }
+}
+
+function stretch(boxes, axis, size, margin) {
+  const places = boxes.map((box) => box[axis]);
+  const [low, high] = [Math.min(...places), Math.max(...places)];
+  const scale = Math.min(2, (size - 2 * margin) / (high - low || 1));
+  for (const box of boxes) box[axis] = size / 2 + (box[axis] - (low + high) / 2) * scale;
 }
 
 function separate(boxes, width, height) {

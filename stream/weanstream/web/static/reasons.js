@@ -17,7 +17,13 @@ export function drawReasons(choice, reasons) {
       "div",
       { class: "head" },
       h("h2", {}, glyph(emotion), t("why", t(emotion))),
-      h("span", { class: "end note" }, period(bucket.start, bucket.end), "  ·  ", posts(bucket.posts)),
+      h(
+        "span",
+        { class: "end note" },
+        period(bucket.start, bucket.end),
+        "  ·  ",
+        posts(bucket.posts),
+      ),
       h("span", { class: "group" }, arrow("previous", -1, first, "‹"), arrow("next", 1, last, "›")),
     ),
     h(
@@ -37,7 +43,11 @@ function standing(bucket, baseline, emotion) {
     { class: "standing" },
     h("strong", {}, percent(bucket.shares[emotion])),
     baseline && h("span", {}, t("before", percent(baseline.shares[emotion]))),
-    h("span", { class: "note" }, t("interval", percent(bucket.low[emotion]), percent(bucket.high[emotion]))),
+    h(
+      "span",
+      { class: "note" },
+      t("interval", percent(bucket.low[emotion]), percent(bucket.high[emotion])),
+    ),
   );
 }
 
@@ -48,7 +58,11 @@ function words(shifts, baseline) {
       "li",
       {},
       h("span", { class: "name", title: word }, word),
-      h("span", { class: "shift", style: { width: `${(100 * Math.abs(shift)) / top}%` } }),
+      h("span", {
+        class: shift > 0 ? "shift" : "shift loss",
+        style: { width: `${(100 * Math.abs(shift)) / top}%` },
+      }),
+      h("span", { class: "note" }, `${shift > 0 ? "+" : "−"}${Math.abs(shift * 100).toFixed(1)}`),
     );
   return h(
     "div",
@@ -60,7 +74,12 @@ function words(shifts, baseline) {
 
 function samples(found, shifts) {
   const row = ({ text, created_at }) =>
-    h("li", {}, h("q", {}, marked(text, shifts)), created_at && h("time", { class: "note" }, moment(created_at)));
+    h(
+      "li",
+      {},
+      h("q", {}, marked(text, shifts)),
+      created_at && h("time", { class: "note" }, moment(created_at)),
+    );
   return h(
     "div",
     { class: "samples" },
@@ -70,8 +89,9 @@ function samples(found, shifts) {
 }
 
 function marked(text, shifts) {
-  if (!shifts.length) return text;
-  const escaped = shifts.map(({ word }) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const gains = shifts.filter(({ shift }) => shift > 0);
+  if (!gains.length) return text;
+  const escaped = gains.map(({ word }) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const pattern = new RegExp(`(${escaped.sort((a, b) => b.length - a.length).join("|")})`);
   return text.split(pattern).map((piece, at) => (at % 2 ? h("mark", {}, piece) : piece));
 }

@@ -2,6 +2,8 @@
 
 import { byId } from "./dom.js";
 
+export const SPANS = ["peak", "6h", "1d", "7d", "all"];
+
 const PAGE = 30;
 const TIMEOUT = 15_000;
 
@@ -20,7 +22,10 @@ async function get(path, parameters) {
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   let response, body;
   try {
-    response = await fetch(`api/${path}?${query}`, { headers, signal: AbortSignal.timeout(TIMEOUT) });
+    response = await fetch(`api/${path}?${query}`, {
+      headers,
+      signal: AbortSignal.timeout(TIMEOUT),
+    });
     body = await response.json();
   } catch (error) {
     throw new Failure(0, error.message);
@@ -32,13 +37,21 @@ async function get(path, parameters) {
 
 function server() {
   let kept = {};
+  // A click that only chooses a window or an emotion reuses the answers of the last poll.
+  const recent = new Map();
+  function ask(path, parameters) {
+    const key = JSON.stringify(parameters);
+    if (recent.get(path)?.key !== key) recent.set(path, { key, answer: get(path, parameters) });
+    return recent.get(path).answer;
+  }
   return {
     live: true,
+    forget: () => recent.clear(),
     page: PAGE,
-    events: (q, offset) => get("events", { q, offset, limit: PAGE }),
-    event: (event, span) => get("event", { event, span }),
-    network: (event) => get("network", { event }),
-    spans: () => ["peak", "6h", "1d", "7d", "all"],
+    events: (q, offset) => ask("events", { q, offset, limit: PAGE }),
+    event: (event, span) => ask("event", { event, span }),
+    network: (event) => ask("network", { event }),
+    spans: () => SPANS,
     explains: () => true,
     async reasons(event, { start, end, posts }) {
       // Explaining reads the posts again, so it is asked for only when the window has changed.
@@ -59,7 +72,9 @@ function report({ title, listing, events }) {
     title,
     included: events.length,
     events(q = "", offset = 0) {
-      const found = listing.events.filter((row) => row.event.toLowerCase().includes(q.toLowerCase()));
+      const found = listing.events.filter((row) =>
+        row.event.toLowerCase().includes(q.toLowerCase()),
+      );
       return { ...listing, matched: found.length, events: found.slice(offset, offset + PAGE) };
     },
     event(event, span) {
@@ -67,7 +82,8 @@ function report({ title, listing, events }) {
       return views.find((view) => view?.span === span) ?? views[0];
     },
     network: (event) => byName.get(event)?.network,
-    spans: (event) => byName.get(event).views.map((view) => view.span),
+    spans: (event) =>
+      SPANS.filter((span) => byName.get(event).views.some((view) => view.span === span)),
     explains: (event, bucket) => reasons(event, bucket) !== null,
     reasons,
   };

@@ -5,19 +5,17 @@ import { LABELS, glyph } from "./emotions.js";
 import { percent, posts } from "./format.js";
 import { t } from "./strings.js";
 
-const ROOM_FOR_SHAPE = 0.045;
-const ROOM_FOR_FIGURE = 0.14;
-
 export function shareBar(shares, labelled) {
   const told = (label) => `${t(label)} ${percent(shares[label])}`;
   const part = (label) =>
     h(
       "span",
       { class: label, title: told(label), style: { width: `${shares[label] * 100}%` } },
-      labelled && shares[label] >= ROOM_FOR_SHAPE && glyph(label),
-      labelled && shares[label] >= ROOM_FOR_FIGURE && percent(shares[label]),
+      labelled && [glyph(label), h("span", {}, percent(shares[label]))],
     );
-  const role = labelled ? { role: "img", "aria-label": LABELS.map(told).join(", ") } : { "aria-hidden": "true" };
+  const role = labelled
+    ? { role: "img", "aria-label": LABELS.map(told).join(", ") }
+    : { "aria-hidden": "true" };
   return h("span", { class: "shares", ...role }, LABELS.map(part));
 }
 
@@ -30,7 +28,8 @@ export function drawSplits({ platforms, categories }) {
       h("span", { class: "note" }, posts(split.posts)),
       shareBar(split.shares, true),
     );
-  const group = (key, splits) => splits.length > 0 && [h("h2", {}, t(key)), h("ul", {}, splits.map(row))];
+  const group = (key, splits) =>
+    splits.length > 0 && [h("h2", {}, t(key)), h("ul", {}, splits.map(row))];
   draw(byId("splits"), [platforms, categories], () =>
     platforms.length + categories.length
       ? [group("platform", platforms), group("category", categories)]

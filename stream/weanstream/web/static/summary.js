@@ -15,7 +15,15 @@ export function drawSummary({ view, bucket, emotion }) {
     period(total.start, total.end),
     total.positive_share !== null && t("positive", percent(total.positive_share)),
   ];
-  const exact = link({ event, span: view.span, at: bucket.start, emotion, q: null, from: null, theme: null });
+  const exact = link({
+    event,
+    span: view.span,
+    at: bucket.start,
+    emotion,
+    q: null,
+    from: null,
+    theme: null,
+  });
   draw(byId("summary"), [event, total, alerts, exact, eventLink(null)], () => [
     h("a", { class: "back", href: eventLink(null), "data-key": "back" }, t("back")),
     h(
@@ -32,9 +40,18 @@ export function drawSummary({ view, bucket, emotion }) {
       EMOTIONS.map((label) =>
         button(
           label,
-          { class: `tile ${label}`, "aria-pressed": String(label === emotion), onclick: () => go({ event, emotion: label }) },
+          {
+            class: `tile ${label}`,
+            "aria-pressed": String(label === emotion),
+            onclick: () => go({ event, emotion: label }),
+          },
           named(label),
-          h("strong", {}, percent(total.shares[label])),
+          h(
+            "span",
+            {},
+            h("span", { class: "note" }, t("overall")),
+            h("strong", {}, percent(total.shares[label])),
+          ),
         ),
       ),
     ),

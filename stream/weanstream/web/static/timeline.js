@@ -34,7 +34,11 @@ function drawControls({ view, emotion }) {
   const { event, span } = view;
   const spans = source.spans(event);
   const option = (name) =>
-    button(name, { "aria-pressed": String(name === span), onclick: () => go({ event, span: name }) }, t(name));
+    button(
+      name,
+      { "aria-pressed": String(name === span), onclick: () => go({ event, span: name }) },
+      t(name),
+    );
   draw(byId("timeline-head"), [event, span], () => [
     h("h2", {}, t("timeline")),
     spans.length > 1 && h("span", { class: "end group" }, spans.map(option)),

@@ -1,0 +1,89 @@
+"""How long the page takes to open on a real Redis, with few events stored and with many.
+
+    python -m bench.page [--events 10000]
+
+Ten events have a week of windows, one in a hundred has an alert, and the rest are small.
+"""
+
+import argparse
+import subprocess
+import sys
+from statistics import median
+
+import polars as pl
+
+from tests.served import CALM, NOW, WINDOW, add, chromium, flare_up, posts_of, windows
+from tests.servers import RedisServer
+from weanstream.adapters.redis import open_store
+from weanstream.settings import DAY, Redis
+
+_RUNS = 7
+_WATCH = """
+window.seen = {};
+const parts = {list: "#list li", whole: "main:has(canvas) #reasons .standing"};
+new MutationObserver(() => {
+  for (const [name, part] of Object.entries(parts))
+    if (document.querySelector(part)) seen[name] ??= performance.now();
+}).observe(document, {childList: true, subtree: true});
+"""
+
+
+def fill(redis: Redis, events: int) -> None:
+    store = open_store(redis)
+    week = [time for time in range(NOW - 7 * DAY, NOW, WINDOW) for _ in range(3)]
+    for number in range(10):
+        add(store, posts_of(f"长期话题{number}", CALM, week))
+    alerted = max(1, events // 100)
+    add(store, pl.concat(flare_up(f"突发事件{number}") for number in range(alerted)))
+    small = range(events - 10 - alerted)
+    add(
+        store,
+        pl.concat(posts_of(f"小话题{n}", CALM, windows(n % 20, n % 20 + 2, 2)) for n in small),
+    )
+
+
+def open_page(redis: Redis, fragment: str) -> dict[str, float]:
+    """Median milliseconds from navigation, each time in a browser context with an empty cache."""
+    command = [
+        "-m",
+        "weanstream",
+        "serve",
+        "--port=0",
+        "--redis",
+        redis.redis,
+        "--group",
+        redis.group,
+    ]
+    with subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url, runs = server.stderr.readline().split()[-1], []
+            with chromium() as browser:
+                for _ in range(_RUNS):
+                    with browser.new_context() as context:
+                        page = context.new_page()
+                        page.add_init_script(_WATCH)
+                        page.goto(url + fragment)
+                        page.locator("main:has(canvas) #reasons .standing").wait_for()
+                        runs.append(page.evaluate("seen"))
+        finally:
+            server.terminate()
+    return {part: median(run[part] for run in runs) for part in runs[0]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=10_000)
+    with RedisServer() as server:
+        for events in (30, parser.parse_args().events):
+            redis = Redis(server.url, group=f"events-{events}")
+            fill(redis, events)
+            for view, fragment in (("first page", ""), ("week-long events", "#q=长期")):
+                times = open_page(redis, fragment)
+                print(
+                    f"{events:>6} events, {view}: the list in {times['list']:.0f} ms, "
+                    f"every view in {times['whole']:.0f} ms"
+                )
+
+
+if __name__ == "__main__":
+    main()

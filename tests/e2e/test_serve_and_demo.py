@@ -1,0 +1,109 @@
+"""`weanstream serve` and `weanstream demo`, as processes."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import contextmanager
+from datetime import datetime
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.served import add, chromium, engine, flare_up
+from tests.servers import RedisServer
+from tests.servers.process import wait_for
+from weanstream.adapters.redis import open_store
+from weanstream.settings import Redis
+from weanstream.web.demo.story import story_posts
+
+COMMAND = (sys.executable, "-m", "weanstream")
+STORY = "青禾镇暴雨"
+
+
+def run(*arguments):
+    return subprocess.run([*COMMAND, *arguments], capture_output=True, encoding="utf-8")
+
+
+@contextmanager
+def listening(*arguments, stdout=None):
+    """A client of the command, which must then stop on Ctrl-C with nothing more to say."""
+    command = [*COMMAND, *arguments, "--port=0"]
+    with subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = next(word for word in process.stderr.readline().split() if "://" in word)
+            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                yield client
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.stderr.read().strip() == ""
+
+
+def test_serve_starts_empty_takes_the_groups_method_and_outlives_redis():
+    with (
+        RedisServer({"appendonly": "yes"}) as redis,
+        listening("serve", "--redis", redis.url) as client,
+        chromium() as browser,
+    ):
+        assert client.get("/api/events").json()["total"] == 0
+        add(open_store(Redis(redis.url)), flare_up("暴雨"), using=engine("lexicon"))
+        assert client.get("/api/events").json()["method"] == "lexicon"
+        assert 'weanstream_event_alerts_firing{event="暴雨"} 1' in client.get("/metrics").text
+        page = browser.new_page(locale="en")
+        page.goto(str(client.base_url))
+        expect(page.locator(".samples")).to_contain_text("涨价", timeout=30_000)
+
+        redis.stop()
+        expect(page.locator("#notice")).to_contain_text("Redis at", timeout=30_000)
+        expect(page.locator("h1")).to_have_text("暴雨")
+        statuses = [client.get(path).status_code for path in ("/api/events", "/readyz", "/healthz")]
+        assert statuses == [503, 503, 200]
+        assert "weanstream_state_up 0" in client.get("/metrics").text
+
+        redis.start()
+        expect(page.locator("#notice")).to_be_hidden(timeout=30_000)
+
+
+def test_serve_refuses_the_network_without_a_token():
+    result = run("serve", "--host", "0.0.0.0")
+    assert result.returncode == 1
+    assert "needs a token" in result.stderr
+
+
+def test_into_a_pipe_the_demo_prints_the_storys_records():
+    result = run("demo")
+    records = [json.loads(line) for line in result.stdout.splitlines()]
+    assert result.returncode == 0
+    assert Counter(record["type"] for record in records)["post"] == len(story_posts())
+    story = [record for record in records if record.get("event") == STORY]
+    shares = [record["shares"] for record in story if record["type"] == "event"]
+    leading = [max(shares[window], key=shares[window].get) for window in (9, 40, 54, 70)]
+    assert leading == ["fear", "love", "anger", "joy"]
+    anger = [record["state"] for record in story if record.get("emotion") == "anger"]
+    assert anger == ["firing", "resolved"]
+
+
+def test_the_demos_posts_end_now():
+    began = time.time()
+    last = json.loads(run("demo", "--posts").stdout.splitlines()[-1])
+    assert began - 120 < datetime.fromisoformat(last["created_at"]).timestamp() <= time.time()
+
+
+def test_on_a_terminal_the_demo_opens_on_an_alert_and_plays_to_the_end():
+    ours, terminal = pty.openpty()
+    total = story_posts()["events"].list.contains(STORY).sum()
+    with listening("demo", "--speed=2000", stdout=terminal) as client:
+
+        def detail():
+            return client.get("/api/event", params={"event": STORY}).json()
+
+        assert detail()["total"]["posts"] > total * 0.7
+        assert "anger" in [mark["emotion"] for mark in detail()["alerts"]]
+        wait_for(lambda: detail()["total"]["posts"] == total, "the end of the story")
+        assert client.get("/api/network", params={"event": STORY}).json()["words"]
+    os.close(ours)
+    os.close(terminal)
