@@ -7,8 +7,9 @@ import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -21,14 +22,24 @@ TABLES = ("alerts", "watch", "receiver")
 Emotion = Literal["love", "joy", "anger", "sad", "fear", "surprise"]
 Kind = Literal["rise", "negative", "surge"]
 Language = Literal["zh", "en"]
-_Name = Annotated[str, Meta(pattern=r"\S", max_length=200)]
-_Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Service = Literal["webhook", "dingtalk", "wecom", "feishu", "apprise"]
+
+_RULE = ("name", "any", "all", "none")
+_CHOICES = {"emotions": Emotion, "kinds": Kind, "language": Language, "kind": Service}
+_TEXT, _VARIABLE, _LABEL = r"\S", r"^[A-Za-z_][A-Za-z0-9_]*$", r"^[\w.-]+$"
+_PATTERNS = {
+    _TEXT: "must not be blank",
+    _VARIABLE: "expected the name of an environment variable",
+    _LABEL: "may hold only letters, digits, '.', '_' and '-'",
+}
+_Name = Annotated[str, Meta(pattern=_TEXT, max_length=200)]
+_Variable = Annotated[str, Meta(pattern=_VARIABLE)]
 _Share = Annotated[float, Meta(gt=0, lt=1)]
 _WindowCount = Annotated[int, Meta(ge=3, le=2000)]
-_T = TypeVar("_T")
+_T = TypeVar("_T", bound=Struct)
 
 
-class Policy(Struct, frozen=True, forbid_unknown_fields=True):
+class Policy(Struct, frozen=True):
     """When an event alerts and who is told. docs/alerts.md explains each field."""
 
     enabled: bool = True
@@ -36,7 +47,7 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     emotions: tuple[Emotion, ...] = ("anger", "sad", "fear")
     min_posts: Annotated[int, Meta(ge=1, le=10**9)] = 20
     min_rise: _Share = 0.15
-    sigmas: Annotated[float, Meta(gt=0, le=100)] = 4.0
+    sigmas: Annotated[float, Meta(gt=0, le=100)] = 3.6
     negative_share: _Share = 0.6
     surge_factor: Annotated[float, Meta(gt=1, le=10**6)] = 4.0
     surge_posts: Annotated[int, Meta(ge=1, le=10**9)] = 50
@@ -52,7 +63,7 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
         return math.ceil(self.min_posts / 3) if self.enabled else math.inf
 
 
-class Watch(Struct, frozen=True, forbid_unknown_fields=True):
+class Watch(Struct, frozen=True):
     """An event. With no `any` and no `all` it matches no text, and only sets the event's policy."""
 
     name: _Name
@@ -62,9 +73,9 @@ class Watch(Struct, frozen=True, forbid_unknown_fields=True):
     policy: Policy = Policy()
 
 
-class ReceiverConfig(Struct, frozen=True, forbid_unknown_fields=True):
-    name: Annotated[str, Meta(pattern=r"^[\w.-]{1,64}$")]
-    kind: Literal["webhook", "dingtalk", "wecom", "feishu", "apprise"]
+class ReceiverConfig(Struct, frozen=True):
+    name: Annotated[str, Meta(pattern=_LABEL, max_length=64)]
+    kind: Service
     url: str | None = None
     url_env: _Variable | None = None
     secret: str | None = None
@@ -124,7 +135,7 @@ def parse_watchlist(config: Mapping[str, Any]) -> Watchlist:
     default = _policy(defaults, receivers, "[alerts]")
     watches = []
     for where, table in _tables(config, "watch"):
-        rule = {key: table[key] for key in ("name", "any", "all", "none") if key in table}
+        rule = {key: table[key] for key in _RULE if key in table}
         limits = {key: table[key] for key in table if key not in rule}
         watch = _convert(rule, Watch, where)
         if watch.none and not (watch.any or watch.all):
@@ -159,24 +170,23 @@ def _policy(table: Mapping[str, Any], receivers: Sequence[ReceiverConfig], where
 
 
 def _convert(table: Mapping[str, Any], shape: type[_T], where: str) -> _T:
-    fields = {field.name: field for field in msgspec.structs.fields(shape)}  # type: ignore[arg-type]
-    for key in table.keys() - fields.keys():
-        raise SettingError(f"{where}: unknown key {key!r}; the keys are {', '.join(fields)}")
+    for key in (key for key in table if key not in shape.__struct_fields__):
+        close = get_close_matches(key, {*shape.__struct_fields__, *_RULE} - {key}, n=1)
+        hint = f"; did you mean {close[0]!r}?" if close else ""
+        raise SettingError(f"{where}: unknown key {key!r}{hint}")
     try:
         return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:
-        problem, _, key = str(error).partition(" - at `$.")
+        problem, _, place = str(error).partition(" - at `$.")
+        if not place:
+            raise SettingError(f"{where}: {problem}") from None
+        key = place.strip("`").partition("[")[0]
+        # msgspec would quote a wrong choice, and a misplaced value can be a secret.
         if problem.startswith("Invalid enum value"):
-            # msgspec would quote the value, and a misplaced one can be a secret.
-            problem = (
-                f"expected one of {', '.join(_choices(fields[key.split('[')[0].strip('`')].type))}"
-            )
-        raise SettingError(f"{where}: {f'`{key}: ' if key else ''}{problem}") from None
-
-
-def _choices(annotation: Any) -> tuple[str, ...]:
-    first = annotation.__args__[0]
-    return tuple(annotation.__args__) if isinstance(first, str) else _choices(first)
+            problem = f"expected one of {', '.join(get_args(_CHOICES[key]))}"
+        elif "regex" in problem:
+            problem = next(text for pattern, text in _PATTERNS.items() if repr(pattern) in problem)
+        raise SettingError(f"{where}: `{place}: {problem}") from None
 
 
 def _require_distinct(key: str, names: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""A local stand-in for a webhook and for the three chat robots, which checks what each one checks."""
+"""A local webhook and the three chat robots, each of which checks what its service checks."""
 
 import base64
 import hashlib

@@ -2,7 +2,7 @@
 
 Each post's evidence for the emotion is divided among its words as the scorer credits them. A word's
 shift is its mean part in the window less its mean part in the baseline, so all shifts together are
-the change in the emotion's share of evidence.
+about the change in the emotion's share of evidence.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
+from weanstream.events.samples import MAX_CHARACTERS
 from weanstream.records import EMOTIONS, LABELS, iso_time
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ WINDOW_POSTS, BASELINE_POSTS = 200, 100
 
 _WORDS, _SAMPLES, _CANDIDATES = 10, 3, 15
 _WORD_LENGTH, _SAMPLE_LENGTH = 24, 140
+_LEAST_EVIDENCE = 0.2  # the words of a post with less are not looked at: that is the dear step
 _LEAST_SHIFT = 0.001
 _READABLE_LENGTH = 16  # a post shorter than this rarely says what it is about
 _COPY_OVERLAP = 0.6
@@ -61,11 +63,12 @@ def explain_all(model: "Model", window: pl.DataFrame, baseline: pl.DataFrame) ->
     return dict(zip(EMOTIONS, explain_cases(model, cases), strict=True))
 
 
-def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
-    """Many at once, with each distinct text read once."""
+def explain_cases(model: "Model", cases: Sequence[Case], depth: float = 1) -> list[Reasons]:
+    """Many at once, with each distinct text read once. A `depth` under 1 reads fewer posts."""
+    nothing = [Reasons((), ())] * len(cases)
     if not any(case.window.height for case in cases):
-        return [Reasons((), ())] * len(cases)
-    posts = _gather(cases)
+        return nothing
+    posts = _gather(cases, depth)
     texts = posts["text"].unique(maintain_order=True)
     readings = model.reader.read(texts)
     posts = posts.join(texts.to_frame().with_row_index("row"), on="text", maintain_order="left")
@@ -77,14 +80,21 @@ def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
         evidence=evidence[row, label],
         said=own.zip_with(own != "", readings["quoted"].gather(row)),
     )
-    parts = _parts(posts, model.contributions(readings))
+    posts = posts.filter(pl.col("evidence") >= _LEAST_EVIDENCE)
+    if posts.is_empty():
+        return nothing
+    shown = posts["row"].unique().sort()
+    contributions = model.contributions(readings[shown])
+    parts = _parts(posts, contributions.with_columns(row=shown.gather(contributions["row"])))
     shifts = _shifts(parts)
-    words, candidates = pl.collect_all([_largest(shifts), _typical(posts, parts, shifts)])
+    return _reasons(len(cases), *pl.collect_all([_largest(shifts), _typical(posts, parts, shifts)]))
 
-    found: list[list[WordShift]] = [[] for _ in cases]
+
+def _reasons(cases: int, words: pl.DataFrame, candidates: pl.DataFrame) -> list[Reasons]:
+    found: list[list[WordShift]] = [[] for _ in range(cases)]
     for case, word, shift in words.iter_rows():
         found[case].append(WordShift(word, shift))
-    chosen: list[dict[frozenset[str], SamplePost]] = [{} for _ in cases]
+    chosen: list[dict[frozenset[str], SamplePost]] = [{} for _ in range(cases)]
     for case, said, *post in candidates.iter_rows():
         if len(chosen[case]) < _SAMPLES:
             pairs = frozenset(map(str.__add__, said, said[1:] + " ")) or frozenset([post[-1]])
@@ -98,17 +108,19 @@ def thin(posts: pl.DataFrame, limit: int) -> pl.DataFrame:
     return posts if posts.height <= limit else posts[np.arange(limit) * posts.height // limit]
 
 
-def _gather(cases: Sequence[Case]) -> pl.DataFrame:
+def _gather(cases: Sequence[Case], depth: float) -> pl.DataFrame:
     """One row per case and post. `weight` takes the window's mean less the baseline's."""
+    window, baseline = round(WINDOW_POSTS * depth), round(BASELINE_POSTS * depth)
     sides = [
         side
         for case in cases
-        for side in (thin(case.window, WINDOW_POSTS), thin(case.baseline, BASELINE_POSTS))
+        for side in (thin(case.window, window), thin(case.baseline, baseline))
     ]
     sizes = np.array([side.height for side in sides])
     side = np.repeat(np.arange(len(sides)), sizes)
     labels = np.array([LABELS.index(case.emotion) for case in cases])
-    posts = pl.concat(side for side in sides if side.height).select("id", "time", "text")
+    posts = pl.concat(side for side in sides if side.height)
+    posts = posts.select("id", "time", pl.col("text").str.head(MAX_CHARACTERS))
     return posts.with_columns(
         case=side // 2, label=labels[side // 2], weight=np.where(side % 2, -1, 1) / sizes[side]
     )
@@ -119,7 +131,7 @@ def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.LazyFrame:
     scores = contributions.select(LABELS).to_numpy()
     # Squaring gives the credit to the few words that decided a post, not to its many small ones.
     credit = np.maximum(scores - scores.mean(axis=1, keepdims=True), 0) ** 2
-    words = contributions.select(pl.col("row").cast(pl.UInt32), "word").with_row_index("entry")
+    words = contributions.select("row", "word").with_row_index("entry")
     pairs = posts.select("post", "case", "row", "label", "weight", "evidence").join(
         words, on="row", maintain_order="left_right"
     )
@@ -157,7 +169,10 @@ def _typical(posts: pl.DataFrame, parts: pl.LazyFrame, shifts: pl.LazyFrame) -> 
     gains = (
         parts.join(shifts, on=["case", "word"])
         .group_by("post")
-        .agg(gain=pl.col("shift").max().clip(lower_bound=0))
+        .agg(
+            gain=pl.col("shift").max().clip(lower_bound=0),
+            chief=pl.col("word").sort_by("shift", "word").last(),
+        )
     )
     length = pl.col("said").str.len_chars().clip(1, _READABLE_LENGTH)
     merit = pl.col("evidence") ** 2 * (pl.col("gain").fill_null(0) + 0.01).sqrt() * length
@@ -170,6 +185,8 @@ def _typical(posts: pl.DataFrame, parts: pl.LazyFrame, shifts: pl.LazyFrame) -> 
         .unique(["case", "said"], keep="first", maintain_order=True)
         .join(gains, on="post", how="left")
         .sort(merit, "id", descending=[True, False])
+        # Copies share their chief word, and must not crowd all other posts out.
+        .sort(pl.int_range(pl.len()).over("case", "chief") // _SAMPLES, maintain_order=True)
         .filter(pl.int_range(pl.len()).over("case") < _CANDIDATES)
         .select(
             "case",

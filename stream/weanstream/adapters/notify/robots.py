@@ -58,6 +58,7 @@ ROBOTS = {
         "errcode",
         {
             310000: "check the secret, the clock, and the robot's keywords and addresses",
+            300001: _BAD_URL,
             300005: _BAD_URL,
             410100: _TOO_FAST,
         },

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _VOLUME = "volume"
 _RETELL = 4  # baselines with no alert on an emotion, before a negative event is news again
 _CALM_SIGMAS = 1.5
+_DEPTH = 0.4  # explaining a post costs ten times as much as scoring it
 
 
 class Turn(NamedTuple):
@@ -42,7 +43,7 @@ def memory(policy: Policy) -> int:
 
 def with_reasons(model: "Model", turns: Sequence[Turn], cases: Sequence[Case]) -> list[Alert]:
     """The finished records. There is a case for each firing turn, in order."""
-    reasons = iter(explain_cases(model, cases))
+    reasons = iter(explain_cases(model, cases, _DEPTH))
     return [
         replace(alert, **next(reasons)._asdict()) if alert.state == "firing" else alert
         for alert, *_ in turns
@@ -80,12 +81,13 @@ class Episodes:
 
     def _update(self, look: Look) -> Iterator[Turn]:
         for subject, episode in list(self._state.firing.items()):
-            if look.start > episode.seen or self._is_calm(episode, look):
+            calm = look.start >= episode.seen and self._is_calm(episode, look)
+            if calm or look.start > episode.seen:
                 share = round(look.shares[EMOTIONS.index(episode.latest.emotion)], 4)
                 episode.latest = replace(episode.latest, share=share, posts=look.posts)
-                episode.seen = max(episode.seen, look.start)
-                if self._is_calm(episode, look):
-                    yield self._resolve(subject, look.start, "calm")
+                episode.seen = look.start
+            if calm:
+                yield self._resolve(subject, look.start, "calm")
 
     def _is_calm(self, episode: Episode, look: Look) -> bool:
         waited = (look.start - episode.start) // self._length

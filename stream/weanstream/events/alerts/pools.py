@@ -19,10 +19,12 @@ from weanstream.scoring.shares import estimate
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-USUAL_DISPERSION = 0.7
-_USUAL_WEIGHT = 8  # in windows
+USUAL_DISPERSION = 0.8
+_USUAL_WEIGHT = 6  # in windows
 _LEAST_DISPERSION = 0.6
-_LARGEST_JUMP = 6.0  # a real shift in the baseline is one jump, and must not pass for noise
+# A real shift inside the baseline is one jump, and must not pass for noise. So a jump counts up to
+# so many variances, or in large windows, where all jumps are many variances, up to this angle.
+_LARGEST_JUMP, _LARGEST_ANGLE = 4.0, 0.12
 
 _SIX = len(EMOTIONS)
 _WINDOWS, _POSTS, _SIZE, _JUMPS = 0, 1, 2, 3
@@ -96,13 +98,15 @@ class Past:
         size = np.minimum(posts, evidence.sum(axis=1))
         angles, variance = angle(_shares(evidence)), 0.25 / np.maximum(size, 1e-9)
         follows = (event[1:] == event[:-1]) & (size[1:] > 0) & (size[:-1] > 0)
-        jumps = np.diff(angles, axis=0) ** 2 / (variance[1:] + variance[:-1])[:, None]
+        expected = (variance[1:] + variance[:-1])[:, None]
+        largest = np.maximum(_LARGEST_JUMP * expected, _LARGEST_ANGLE**2)
+        jumps = np.minimum(np.diff(angles, axis=0) ** 2, largest) / expected
 
         columns = np.zeros((len(start) + 1, _EVIDENCE.stop + _SIX))
         columns[1:, _WINDOWS], columns[1:, _POSTS], columns[1:, _SIZE] = 1, posts, size
         columns[1:, _EVIDENCE] = evidence
         columns[2:, _JUMPS] = follows
-        columns[2:, _JUMP_SIZES] = np.minimum(jumps, _LARGEST_JUMP) * follows[:, None]
+        columns[2:, _JUMP_SIZES] = jumps * follows[:, None]
         self._running = columns.cumsum(axis=0)
         # One sorted key for both; 2**40 one-second windows span more than any date.
         self._keys = (event << 40) + start // length

@@ -17,7 +17,8 @@ RECENT = 3
 """How many windows must be calm together."""
 
 _NEGATIVE = np.isin(EMOTIONS, ("anger", "sad", "fear"))
-_DRIFT = 0.015**2  # shares wander by this much however many posts there are
+_DRIFT = 0.012**2  # shares wander by this much however many posts there are
+_LONE_WINDOW = 0.5  # more sigmas: most false alarms are one odd window, and the next one will tell
 _ALONE = 0.75  # of `negative_share`, which one emotion must reach by itself
 _SURGE_HISTORY = 3
 
@@ -131,6 +132,7 @@ def _rises(
     now, before = past.pool(0, spans), past.pool(spans, limits.baseline_windows)
     noise = before.dispersion * (now.variance + before.variance) + _DRIFT
     sigmas = (angle(now.shares) - angle(before.shares)) / np.sqrt(noise)
+    sigmas[0] -= _LONE_WINDOW
     sigmas[np.minimum(now.posts, before.posts) < limits.min_posts] = 0
     watched = limits.emotions & limits.wants["rise"][:, None]
     rows, emotions = np.nonzero(watched & (sigmas.max(axis=0) >= limits.sigmas[:, None]))

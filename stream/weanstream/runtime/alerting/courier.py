@@ -107,8 +107,9 @@ class Courier:
             outcome = self._threads.submit(self._deliver, place, alerts, now)
             self._under_way[place] = _Delivery(ready, outcome)
         started = {each.stored for each in ready}
-        for ahead, each in enumerate((each for each in due if each.stored not in started), 1):
-            self._store.settle_letter(each.stored, now + max(ahead * spacing, _LEAST_WAIT))
+        waiting = (each for each in due if each.stored not in started)
+        for ahead, each in enumerate(sorted(waiting, key=lambda each: each.letter.queued)):
+            self._store.settle_letter(each.stored, now + ahead * spacing + _LEAST_WAIT)
 
     def _deliver(self, place: str | None, alerts: Sequence[Alert], now: int) -> None:
         if place is None:

@@ -1,0 +1,337 @@
+"""The alerter and the courier, on the memory store, with a clock that the test moves."""
+
+import json
+from itertools import count
+
+import polars as pl
+import pytest
+
+from tests.alerting import ANGRY, START, WINDOW, check_record, texts
+from tests.servers.chat import SECRET, TOKEN, ChatServer
+from weanstream.adapters.memory import MemoryLog, MemoryMonitor, MemoryStore
+from weanstream.adapters.notify import build_receivers
+from weanstream.engine import Engine
+from weanstream.errors import UnavailableError
+from weanstream.events.alerts import read_alerts, still_firing
+from weanstream.events.alerts.record import iso
+from weanstream.events.alerts.state import HISTORY
+from weanstream.layout import Layout
+from weanstream.network.words import WordEmotions
+from weanstream.records import POSTS, WINDOWS
+from weanstream.runtime.alerting import Alerter, Courier, DeliveryError, courier
+from weanstream.runtime.alerting.letters import GIVE_UP
+from weanstream.runtime.replay import replay
+from weanstream.scoring.model import Model
+from weanstream.settings import DAY, HOUR, MINUTE, SECOND, Scoring, Windows
+from weanstream.watchlist import parse_watchlist
+
+CALM, HOT = (60, 6), (60, 36)
+RISE = [CALM] * 6 + [HOT]
+EPISODE = RISE + [CALM] * 3
+IDS = count()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.load(Scoring(method="prior"))
+
+
+def posts(counts, first=0, event="停水"):
+    rows = [
+        {"id": str(next(IDS)), "text": text, "time": START + slot * WINDOW + n, "events": [event]}
+        for slot, pair in enumerate(counts, first)
+        for n, text in enumerate(texts(*pair))
+    ]
+    return pl.DataFrame(rows, POSTS)
+
+
+class Desk:
+    """A receiver that can be told to fail."""
+
+    def __init__(self, spacing=0):
+        self.spacing, self.failing, self.told, self.times = spacing, False, [], []
+
+    def send(self, alert, now):
+        if self.failing:
+            raise DeliveryError("it is down")
+        self.told.append(alert.state)
+        self.times.append(now)
+
+
+class Group:
+    """One store and topic. Each review and each delivery is by a new worker, as after a restart."""
+
+    def __init__(self, model, receivers=None, **config):
+        self.receivers = {"desk": Desk()} if receivers is None else receivers
+        self.desk = self.receivers.get("desk")
+        tables = [{"name": name, "kind": "webhook", "url": "-"} for name in self.receivers]
+        self.engine = Engine(model, Windows(), parse_watchlist({"receiver": tables, **config}))
+        self.store, self.log, self.monitor = MemoryStore(), MemoryLog(), MemoryMonitor()
+        self.store.claim(Layout(WINDOW, DAY, "prior", model.name, "posts"))
+        self.now = START
+
+    def alerter(self, store=None):
+        engine = self.engine
+        return Alerter(store or self.store, engine.model, Windows(), engine.watchlist, self.monitor)
+
+    def courier(self):
+        return Courier(self.store, self.log, "alerts", self.receivers, self.monitor)
+
+    def commit(self, batch):
+        scored = self.engine.score(self.engine.observe(batch), WordEmotions.of())
+        assert self.store.commit([], self.engine.changes(scored, self.now), self.now)
+        changed = self.store.lease_windows(self.now + MINUTE, self.now + HOUR, 10_000)
+        self.store.release_windows(changed, self.now)
+        return changed
+
+    def feed(self, batch, late=0):
+        self.now = max(self.now, batch["time"].max() + late)
+        self.alerter().review(self.commit(batch), self.now)
+
+    def deliver(self, steps=4, every=SECOND):
+        for _ in range(steps):
+            worker = self.courier()
+            worker.step(self.now)
+            worker.close(self.now)
+            self.now += every
+
+    def records(self):
+        records = [json.loads(value) for value in self.log.values("alerts")]
+        for record in records:
+            check_record(record)
+        return records
+
+
+def test_a_growing_window_alerts_once_with_reasons(model):
+    group = Group(model)
+    group.feed(posts([CALM] * 6))
+    for _ in range(4):
+        group.feed(posts([(30, 20)], first=6))
+        group.deliver()
+    (record,) = group.records()
+    assert (record["kind"], record["emotion"]) == ("rise", "anger")
+    assert record["window_start"] == iso(START + 6 * WINDOW)
+    assert record["words"][0]["word"] in "".join(ANGRY)
+    assert {sample["text"] for sample in record["samples"]} <= set(ANGRY)
+    assert group.desk.told == ["firing"]
+    assert group.monitor.figures == {"alerts": 1, "notifications": 1}
+
+
+def test_the_stream_agrees_with_a_file_and_with_event_records(model):
+    group, batch = Group(model), posts(EPISODE)
+    for window in batch.iter_slices(60):
+        group.feed(window)
+    streamed = read_alerts(group.store.alert_states()["停水"])
+    (step,) = replay(group.engine, batch)
+    figures = [
+        [(a.id, a.state, a.window_start, a.share) for a in s] for s in (streamed, step.alerts)
+    ]
+    assert figures[0] == figures[1]
+    assert step.alerts[0].words
+    record = group.engine.event_records(step.windows).row(6, named=True)
+    assert streamed[0].share == pytest.approx(record["shares"]["anger"], abs=5e-4)
+
+
+def test_judging_everything_again_tells_nothing_twice(model):
+    group = Group(model)
+    group.feed(posts(EPISODE))
+    state = group.store.alert_states()
+    group.alerter().review(group.store.timelines(["停水"]), group.now)
+    assert group.store.alert_states() == state
+    group.deliver()
+    assert [record["state"] for record in group.records()] == ["firing", "resolved"]
+    assert group.desk.told == ["firing", "resolved"]
+
+
+def test_of_two_workers_that_decide_at_once_one_tells(model):
+    group = Group(model)
+    group.now = START + 7 * WINDOW
+    changed = group.commit(posts(RISE))
+
+    class Overtaken:
+        def __getattr__(self, name):
+            if name == "swap_alert_state":
+                group.alerter().review(changed, group.now + 1)
+            return getattr(group.store, name)
+
+    group.alerter(Overtaken()).review(changed, group.now)
+    group.deliver()
+    assert (len(group.records()), group.desk.told) == (1, ["firing"])
+
+
+def test_old_posts_make_records_but_page_nobody(model):
+    group = Group(model)
+    group.feed(posts(EPISODE), late=400 * DAY)
+    group.deliver()
+    assert (len(group.records()), group.desk.told) == (2, [])
+
+
+def test_an_alert_from_a_backlog_pages_once_if_it_lasts_into_the_present(model):
+    group = Group(model)
+    group.feed(posts(RISE + [HOT] * 8), late=2 * HOUR)
+    group.deliver()
+    assert (len(group.records()), group.desk.told) == (1, [])
+    for first in (15, 25, 35):
+        group.feed(posts([HOT] * 10, first))
+    group.deliver()
+    assert (len(group.records()), group.desk.told) == (1, ["firing"])
+
+
+def test_partitions_that_arrive_one_after_another_make_one_alert(model):
+    group, batch = Group(model), posts(RISE + [HOT] * 2)
+    group.now = START + 9 * WINDOW
+    for partition in batch.sample(fraction=1, shuffle=True, seed=0).iter_slices(len(batch) // 4):
+        group.feed(partition)
+    group.deliver()
+    assert [(record["kind"], record["state"]) for record in group.records()] == [("rise", "firing")]
+
+
+def test_a_baseline_that_comes_late_still_counts(model):
+    group = Group(model)
+    group.feed(posts([(60, 14)] * 3, first=6))
+    assert group.store.alert_states() == {}
+    group.feed(posts([(60, 0)] * 6))
+    group.deliver()
+    assert [record["kind"] for record in group.records()] == ["rise"]
+
+
+def test_a_late_rise_far_behind_the_newest_post_is_recorded(model):
+    group = Group(model)
+    group.feed(posts([CALM] * 6))
+    group.feed(posts([(1, 0)], first=500))
+    group.feed(posts([HOT], first=6))
+    group.deliver()
+    assert [record["kind"] for record in group.records()] == ["rise"]
+    assert group.desk.told == []
+
+
+def test_windows_of_2099_disturb_nothing(model):
+    group, far = Group(model), 75 * 365 * DAY // WINDOW
+    for batch in (posts([CALM] * 6), posts([HOT], first=6)):
+        group.alerter().review(group.commit(posts([(60, 60)], first=far)), group.now)
+        group.feed(batch)
+    group.deliver()
+    assert [record["window_start"] for record in group.records()] == [iso(START + 6 * WINDOW)]
+
+
+def test_tiny_windows_cost_no_store_call(model):
+    group = Group(model)
+    changed = group.commit(posts([(6, 6)] * 2))
+    group.alerter(store=object()).review(changed, group.now)
+    with pytest.raises(AttributeError):
+        group.alerter(store=object()).review(group.commit(posts([(6, 6)])), group.now)
+
+
+@pytest.mark.parametrize(("late", "told"), [(0, ["firing", "resolved"]), (DAY, [])])
+def test_an_event_that_goes_quiet_resolves(model, late, told):
+    group = Group(model)
+    group.feed(posts(RISE), late)
+    alerter = group.alerter()
+    for minutes in range(70):
+        alerter.review(WINDOWS.to_frame(), group.now)
+        group.deliver(1, MINUTE)
+        if minutes == 55:
+            assert len(group.records()) == 1
+    assert [record["cause"] for record in group.records()] == [None, "quiet"]
+    assert group.desk.told == told
+
+
+def test_the_history_is_bounded_and_keeps_what_still_fires(model):
+    group = Group(model, alerts={"cooldown_windows": 3, "surge_posts": 20, "surge_factor": 2})
+    group.feed(posts([(20, 20)] + ([(7, 7)] * 8 + [(30, 30)]) * 25))
+    history = read_alerts(group.store.alert_states()["停水"])
+    assert len(history) == HISTORY + 1 < group.monitor.figures["alerts"]
+    assert still_firing(history)[0].kind == "negative"
+
+
+def test_a_failed_firing_is_retried_and_still_comes_before_its_resolution(model):
+    group = Group(model)
+    group.desk.failing = True
+    group.feed(posts(RISE))
+    group.deliver(15, MINUTE)
+    assert len(group.records()) == 1
+    assert 4 < group.monitor.figures["notification_failures"] < 10
+    group.desk.failing = False
+    group.feed(posts([CALM] * 3, first=7))
+    group.deliver(30, 10 * SECOND)
+    assert group.desk.told == ["firing", "resolved"]
+
+
+def test_a_dead_receiver_is_given_up(model, caplog):
+    group = Group(model)
+    group.desk.failing = True
+    group.feed(posts(RISE))
+    group.deliver(12, GIVE_UP // 10)
+    assert group.monitor.figures["notifications_dropped"] == 1
+    assert "gave up on an alert for receiver 'desk': it is down" in caplog.text
+    assert group.store.lease_letters(group.now + DAY, group.now + DAY, 9) == []
+
+
+def test_records_wait_for_kafka_without_holding_up_receivers(model, monkeypatch):
+    def refuse(*_):
+        raise UnavailableError("Kafka", "no brokers")
+
+    group = Group(model)
+    group.feed(posts(EPISODE))
+    with monkeypatch.context() as patch:
+        patch.setattr(group.log, "publish", refuse)
+        group.deliver(5, HOUR)
+    assert group.desk.told == ["firing", "resolved"]
+    group.deliver()
+    assert [record["state"] for record in group.records()] == ["firing", "resolved"]
+
+
+def test_a_send_is_not_repeated_because_the_store_was_away(model, monkeypatch):
+    def refuse(*_):
+        raise UnavailableError("Redis", "timed out")
+
+    group = Group(model)
+    group.feed(posts(RISE))
+    one = group.courier()
+    with monkeypatch.context() as patch:
+        patch.setattr(group.store, "settle_letter", refuse)
+        with pytest.raises(UnavailableError):
+            one.step(group.now)
+    one.step(group.now + HOUR)
+    assert (len(group.records()), group.desk.told) == (1, ["firing"])
+
+
+def test_the_rate_limit_holds_across_workers(model):
+    group = Group(model, {"desk": Desk(spacing=3300)})
+    group.feed(pl.concat(posts([(40, 40)], event=str(n)) for n in range(5)))
+    group.deliver(1, 0)
+    assert len(group.records()) == 5
+    group.deliver(80, 250)
+    assert len(group.desk.times) == 5
+    assert pl.Series(group.desk.times).diff().min() >= 3300
+
+
+def test_a_hung_receiver_holds_up_nobody_and_no_secret_is_stored(model, monkeypatch):
+    monkeypatch.setattr(courier, "_PATIENCE", 0.01)
+    with ChatServer(lambda: START / 1000) as chat:
+        robot = build_receivers(parse_watchlist({"receiver": [chat.table("dingtalk")]}))
+        group = Group(model, {"desk": Desk(), **robot})
+        group.feed(posts(EPISODE))
+        stored = b"".join(group.store.lease_letters(group.now, group.now, 9))
+        assert b"dingtalk" in stored
+        assert TOKEN.encode() not in stored
+        assert SECRET.encode() not in stored
+        chat.answering.clear()
+        one = group.courier()
+        while len(group.desk.told) < 2 or len(group.records()) < 2:
+            group.now += 50
+            one.step(group.now)
+        assert chat.received == []
+        chat.answering.set()
+        one.close(group.now)
+        group.deliver(3, MINUTE)
+    assert [request.text[:4] for request in chat.received] == ["【告警】", "【解除】"]
+
+
+def test_a_damaged_letter_is_dropped_and_counted(model):
+    group = Group(model)
+    group.feed(posts(RISE))
+    state = group.store.alert_states()["停水"]
+    assert group.store.swap_alert_state("停水", state, state, [b"{"], group.now)
+    group.deliver()
+    assert (group.monitor.figures["notifications_dropped"], group.desk.told) == (1, ["firing"])

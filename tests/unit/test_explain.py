@@ -1,0 +1,76 @@
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.alerting import ANGRY, CALM, START, texts
+from weanstream.events.explain import Case, Reasons, explain, explain_all, explain_cases
+from weanstream.records import EMOTIONS, SAMPLES
+from weanstream.scoring.model import Model
+from weanstream.settings import Scoring
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.load(Scoring())
+
+
+def samples(posts):
+    rows = [("停水", START, str(number), START, text) for number, text in enumerate(posts)]
+    return pl.DataFrame(rows, SAMPLES, orient="row")
+
+
+def shifts(reasons):
+    return {word.word: word.shift for word in reasons.words}
+
+
+def test_words_that_came_gain_and_words_that_went_lose(model):
+    steady = ["太可恶了"] * 10 + ["明天开会"] * 10
+    window, baseline = samples(steady + ["无耻"] * 10), samples(steady + ["气愤"] * 10)
+    found = shifts(explain(model, window, baseline, "anger"))
+    assert list(found) == ["无耻", "气愤"]
+    came, went = model.evidence(model.reader.read(pl.Series(list(found))))[:, 2]
+    assert list(found.values()) == pytest.approx([came / 3, -went / 3], abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["adaptive", "prior", "paper", "lexicon"])
+@pytest.mark.parametrize("baseline", [[], CALM])
+def test_every_method_finds_the_angry_words_and_posts(method, baseline):
+    model = Model.load(Scoring(method=method))
+    reasons = explain(model, samples(texts(40, 15)), samples(baseline), "anger")
+    assert reasons.words[0].shift > 0
+    assert reasons.words[0].word in "".join(ANGRY)
+    assert len(reasons.samples) >= 2
+    assert {sample.text for sample in reasons.samples} <= set(ANGRY)
+
+
+def test_samples_are_not_copies_of_each_other(model):
+    copies = [f"{ANGRY[0]}{'！' * n}{n}" for n in range(40)] + [f"//@示例甲:{ANGRY[0]}"] * 9
+    reasons = explain(model, samples([*copies, *ANGRY[1:]]), samples(CALM), "anger")
+    assert len(reasons.samples) == 3
+    assert sum(ANGRY[0] in sample.text for sample in reasons.samples) == 1
+
+
+def test_nothing_to_explain(model):
+    assert explain(model, samples([]), samples(ANGRY), "anger") == Reasons((), ())
+    assert explain(model, samples(["", "转发微博"]), samples([]), "anger") == Reasons((), ())
+
+
+def test_cases_do_not_affect_each_other(model):
+    window, baseline = samples(texts(30, 10)), samples(texts(30, 2))
+    together = explain_all(model, window, baseline)
+    assert together == {emotion: explain(model, window, baseline, emotion) for emotion in EMOTIONS}
+    cases = [Case(samples([]), window, "joy"), Case(window, baseline, "anger")]
+    assert explain_cases(model, cases)[1] == together["anger"]
+
+
+_POSTS = st.lists(st.text("气死怒[]哈/@:# a\n😡", max_size=12).map(lambda t: t * 30), max_size=6)
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(_POSTS, _POSTS)
+def test_reasons_are_bounded(model, window, baseline):
+    words, posts = explain(model, samples(window), samples(baseline), "anger")
+    assert len(words) <= 10
+    assert all(0 < len(word.word) <= 24 and 0 < abs(word.shift) <= 1 for word in words)
+    assert all(len(post.text) <= 140 and window[int(post.id)][:9] in post.text for post in posts)
