@@ -23,6 +23,7 @@ _NEGATOR, _DEGREE, _NEGATABLE, _RARE_START, _RARE_END = "\x01\x02\x03\x04\x05"
 _NEGATABLE_TAGS = ("v", "a", "i", "l", "z")
 _OTHER_CONTENT_TAGS = ("n", "j", "s", "b", "o", "x")
 _CHINESE = re.compile(f"[{HAN}]")
+_ELONGATED = re.compile(r"([a-z])\1\1")
 _LATIN_WORD = re.compile("[a-z][a-z0-9]+")
 
 
@@ -59,11 +60,16 @@ class NodeFinder:
         if token in grammar.EMPTY_WORDS or token in grammar.FUNCTION_CHARACTERS:
             return " "
         if not _CHINESE.search(token):
-            is_word = _LATIN_WORD.fullmatch(token) and len(token) <= _LONGEST_NODE
-            return f" {token} " if is_word else " "
+            return self._latin_piece(token)
         if len(token) == 1:
             return f" {token} " if token in grammar.PLAIN_CHARACTERS else token
         return self._dictionary_piece(token)
+
+    def _latin_piece(self, token: str) -> str:
+        if len(token) > _LONGEST_NODE or not _LATIN_WORD.fullmatch(token):
+            return " "
+        plain = (_ELONGATED.sub(short, token) for short in (r"\1", r"\1\1"))
+        return f" {next((word for word in plain if word in self._segmenter.words), token)} "
 
     def _dictionary_piece(self, word: str) -> str:
         jieba = self._segmenter.jieba

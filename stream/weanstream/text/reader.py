@@ -21,13 +21,13 @@ class TextReader:
         self.emoticons = emoticons
         self.thesaurus = thesaurus
         self.segmenter = segmenter_for(thesaurus)
-        self._nodes = NodeFinder(self.segmenter)
+        self.nodes = NodeFinder(self.segmenter)
 
     @classmethod
     def load(cls, folder: Path, lexicon: Path | None = None) -> "TextReader":
         """A model folder's tables, with a user's lexicon in place of its thesaurus if given."""
         emoticons = EmoticonTable.load(folder / "emoticons.tsv")
-        return cls(emoticons, Lexicon.load(lexicon or folder / "thesaurus.tsv"))
+        return cls(emoticons, Lexicon.load(lexicon) if lexicon else Lexicon.of_model(folder))
 
     def read(self, texts: pl.Series) -> pl.DataFrame:
         """One READINGS row for each text. Null reads as an empty text."""
@@ -46,7 +46,7 @@ class TextReader:
             "hashtags": posts["hashtags"],
             "own_emoticons": emoticons[:count],
             "quoted_emoticons": emoticons[count:],
-            "words": self._nodes.find(own + " " + quoted),
+            "words": self.nodes.find(own + " " + quoted),
             "spam": is_spam(own.zip_with(own != "", quoted)),
         }
         return pl.DataFrame(columns, READINGS)

@@ -21,7 +21,6 @@ _LONGEST_MEMO_KEY = 24
 _EMOTION_WORD_FREQUENCY = 800
 """jieba counted its words in news, where feelings are rare: it would cut 真心塞 as 真心, 塞."""
 _HAS_HAN = re.compile(f"[{HAN}]")
-_ELONGATED = re.compile(r"([a-z])\1\1")
 _lock = threading.Lock()
 _shared: list["Segmenter"] = []
 
@@ -78,9 +77,6 @@ class Segmenter:
         """A token, or the emotion word inside it and what the dictionary had tied to that."""
         if token in self.words:
             return [token]
-        if token.isascii():
-            plain = (_ELONGATED.sub(short, token) for short in (r"\1", r"\1\1"))
-            return [next((word for word in plain if word in self.words), token)]
         for before in grammar.BEFORE:
             if token.startswith(before):
                 for after in grammar.AFTER:
@@ -106,7 +102,7 @@ def shared_segmenter() -> Segmenter:
     """
     with _lock:
         if not _shared:
-            thesaurus = Lexicon.load(bundled_models() / "thesaurus.tsv")
+            thesaurus = Lexicon.of_model(bundled_models())
             _shared.append(Segmenter(cast(rjieba.Jieba, rjieba), thesaurus.table["word"]))
         return _shared[0]
 
