@@ -18,6 +18,7 @@ from tests.served import add, chromium, engine, flare_up
 from tests.servers import RedisServer
 from tests.servers.process import wait_for
 from weanstream.adapters.redis import open_store
+from weanstream.records import EMOTIONS
 from weanstream.settings import Redis
 from weanstream.web.demo.story import story_posts
 
@@ -81,7 +82,7 @@ def test_into_a_pipe_the_demo_prints_the_storys_records():
     assert Counter(record["type"] for record in records)["post"] == len(story_posts())
     story = [record for record in records if record.get("event") == STORY]
     shares = [record["shares"] for record in story if record["type"] == "event"]
-    leading = [max(shares[window], key=shares[window].get) for window in (9, 40, 54, 70)]
+    leading = [max(EMOTIONS, key=shares[window].get) for window in (9, 40, 54, 70)]
     assert leading == ["fear", "love", "anger", "joy"]
     anger = [record["state"] for record in story if record.get("emotion") == "anger"]
     assert anger == ["firing", "resolved"]

@@ -122,14 +122,14 @@ class Why(Struct):
 
 
 class Explanation(Bucket):
-    """A stretch of an event against the posts before it, if there are any."""
+    """A stretch of an event against the posts before it, if there are enough."""
 
     baseline: Bucket | None
     emotions: dict[str, Why]
 
 
 class Word(Struct):
-    """`emotion` is the label on which the word stands out most from the rest of its event."""
+    """`emotion` is the word's leading label, with the event's common labels discounted."""
 
     word: str
     posts: float

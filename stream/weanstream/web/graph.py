@@ -7,7 +7,9 @@ from weanstream.network.words import BASE_WORD
 from weanstream.records import EMOTIONS, LABELS
 from weanstream.web.answers import Edge, Network, Word
 
-_FLOOR = 1e-3
+_FLOOR = 0.03
+_NEUTRAL_WEIGHT = 0.8
+"""The picture is about feeling, so a near tie goes to the emotion."""
 _ENOUGH_EDGES = 15
 
 
@@ -22,8 +24,9 @@ def network_of(words: pl.DataFrame, edges: pl.DataFrame) -> Network:
     )
     vectors = shown.select(LABELS).to_numpy().astype(float)
     base = words.filter(word=BASE_WORD).select(LABELS).to_numpy().sum(axis=0)
-    # Read against the base rate, or every word of an angry event would be angry.
-    telling = vectors * np.log((vectors + _FLOOR) / (base + _FLOOR))
+    # With no regard to the base rate every word of a sad event is sad; with full regard, none is.
+    telling = vectors / np.sqrt(base + _FLOOR)
+    telling[:, -1] *= _NEUTRAL_WEIGHT
     labels = np.where(vectors.any(axis=1), telling.argmax(axis=1), LABELS.index("neutral"))
     weights = edges.select(EMOTIONS).to_numpy().astype(float)
     return Network(

@@ -15,7 +15,7 @@ from weanstream.web.history import UNDATED, History
 from weanstream.web.mixes import bounds, total
 
 _BASELINE_LENGTHS = Policy().baseline_windows
-_BASELINE_POSTS = 100
+_BASELINE_POSTS, _FEWEST_POSTS = 100, 20
 _POSTS_FETCHED = 4_000
 
 
@@ -24,7 +24,7 @@ def _baseline(history: History, start: int, end: int) -> History:
     earlier = history.between(UNDATED + 1, start)
     after = earlier.size - np.cumsum(earlier.posts)
     recent = earlier.starts >= start - _BASELINE_LENGTHS * (end - start)
-    return earlier[recent | (after < _BASELINE_POSTS)]
+    return earlier[(recent | (after < _BASELINE_POSTS)) & (earlier.size >= _FEWEST_POSTS)]
 
 
 def _spread(history: History) -> list[int]:

@@ -1,11 +1,9 @@
 // The timeline as ECharts options: shares above, volume below.
 
-import { alertTitle } from "./alerts.js";
 import { h } from "./dom.js";
-import { EMOTIONS, LABELS, SHAPES, named, themeColour } from "./emotions.js";
+import { EMOTIONS, LABELS, named, themeColour } from "./emotions.js";
 import { BEIJING_OFFSET, DAY, clock, date, percent, period, posts } from "./format.js";
-import { source } from "./source.js";
-import { t } from "./strings.js";
+import { band, marks, shareLine, volume } from "./series.js";
 
 const MINUTE = 60_000;
 const TICKS = [1, 5, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE);
@@ -86,7 +84,7 @@ export function chartOptions(choice, width) {
         shareLine(slots, emotion, emotion === choice.emotion, labelled.includes(emotion), width),
       ),
       marks(slots, choice, width),
-      volume(slots, choice, width),
+      volume(slots, choice),
     ],
   };
 }
@@ -124,105 +122,6 @@ function ticks(slots, view, width) {
     interval: (at) => slots.length < 4 || (slots[at]?.time + BEIJING_OFFSET) % tick === 0,
     formatter: (value) =>
       clock(+value) === "00:00" ? date(+value).slice(years ? 0 : 5) : clock(+value),
-  };
-}
-
-const values = (slots, read) => slots.map(({ bucket }) => (bucket ? read(bucket) : null));
-
-function band(slots, emotion) {
-  const edge = {
-    type: "line",
-    stack: "band",
-    stackStrategy: "all",
-    symbol: "none",
-    connectNulls: true,
-    silent: true,
-    lineStyle: { opacity: 0 },
-  };
-  return [
-    { ...edge, data: values(slots, ({ low }) => low[emotion]) },
-    {
-      ...edge,
-      data: values(slots, ({ low, high }) => high[emotion] - low[emotion]),
-      areaStyle: { color: themeColour(emotion), opacity: 0.18 },
-    },
-  ];
-}
-
-function shareLine(slots, emotion, chosen, labelled, width) {
-  const color = themeColour(emotion);
-  const filled = slots.flatMap(({ bucket }, at) => (bucket ? [at] : []));
-  // Shapes are spaced out, and staggered between lines, so that they never hide the lines.
-  const gap = Math.ceil((filled.length * 70) / width);
-  const shaped = new Set(filled.filter((_, nth) => (nth + EMOTIONS.indexOf(emotion)) % gap === 0));
-  return {
-    type: "line",
-    name: t(emotion),
-    data: values(slots, ({ shares }) => shares[emotion]),
-    z: chosen ? 5 : 3,
-    color,
-    connectNulls: true,
-    symbol: `path://${SHAPES[emotion]}`,
-    symbolKeepAspect: true,
-    showAllSymbol: true,
-    symbolSize: (_, { dataIndex }) => (shaped.has(dataIndex) ? (chosen ? 10 : 8) : 0),
-    lineStyle: { width: chosen ? 2.6 : 1.3, opacity: chosen ? 1 : 0.75 },
-    emphasis: { disabled: true },
-    endLabel: {
-      show: labelled,
-      formatter: "{a}",
-      color: themeColour("text"),
-      fontWeight: chosen ? 700 : 400,
-    },
-  };
-}
-
-function marks(slots, { view, bucket }, width) {
-  const step = view.step_seconds * 1000;
-  const slotAt = (time) => Math.floor((Date.parse(time) - slots[0].time) / step);
-  const color = themeColour("alarm");
-  const flags = [];
-  let clear = Infinity;
-  for (const alert of view.alerts.toReversed()) {
-    const at = slotAt(alert.start);
-    if (!slots[at]) continue;
-    const x = (at / slots.length) * width;
-    const text =
-      clear - x > 125 ? `⚑ ${alertTitle(alert)}` : clear === Infinity || clear - x > 75 ? "⚑" : "";
-    if (text) clear = x;
-    flags.push({
-      xAxis: at,
-      label: { formatter: () => text, color, fontWeight: 600 },
-      lineStyle: { color, type: "dashed" },
-    });
-  }
-  const cursor = {
-    xAxis: slotAt(bucket.start),
-    label: { show: false },
-    lineStyle: { color: themeColour("text"), type: "solid", width: 9, opacity: 0.1 },
-  };
-  return {
-    type: "line",
-    data: [],
-    markLine: { silent: true, symbol: "none", data: [cursor, ...flags] },
-  };
-}
-
-function volume(slots, { view, bucket: chosen }, width) {
-  const shade = (bucket) =>
-    bucket === chosen ? "text" : source.explains(view.event, bucket) ? "volume" : "rule";
-  return {
-    type: "bar",
-    xAxisIndex: 1,
-    yAxisIndex: 1,
-    barMaxWidth: 36,
-    barMinHeight: 1,
-    barCategoryGap: width < NARROW ? "10%" : "22%",
-    emphasis: { disabled: true },
-    data: values(slots, (bucket) => ({
-      value: bucket.posts,
-      itemStyle: { color: themeColour(shade(bucket)) },
-    })),
   };
 }
 

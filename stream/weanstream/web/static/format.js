@@ -23,7 +23,7 @@ export function period(start, end) {
   if (clock(start) === "00:00" && clock(end) === "00:00") {
     return first === last ? first : `${first} – ${last}`;
   }
-  return `${moment(start)} – ${first === last ? clock(end) : moment(end)}`;
+  return `${moment(start)} – ${first === last ? clock(end).replace(/^00:00$/, "24:00") : moment(end)}`;
 }
 
 export function duration(seconds) {

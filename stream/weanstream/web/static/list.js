@@ -23,6 +23,8 @@ export function drawList(listing, chosen, offset) {
       ),
       firing > 0 && h("span", { class: "alarm" }, t("firingCount", count(firing))),
     ),
+    source.included < total &&
+      h("p", { class: "note" }, t("leftOut", count(source.included), count(total))),
     h(
       "ul",
       {},
@@ -35,8 +37,6 @@ export function drawList(listing, chosen, offset) {
         t(total ? "noMatch" : source.live ? "noEvents" : "noPosts"),
       ),
     (offset > 0 || matched > source.page) && pager(offset, matched),
-    source.included < total &&
-      h("p", { class: "note" }, t("leftOut", count(source.included), count(total))),
   ]);
 }
 

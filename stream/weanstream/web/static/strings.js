@@ -10,7 +10,7 @@ const STRINGS = {
   neutral: ["Neutral", "中性"],
 
   live: ["Live", "实时"],
-  demo: ["Demo of invented posts", "演示：帖子均为虚构"],
+  demo: ["Invented demo", "虚构演示"],
   report: ["Report", "报告"],
   stale: ["Not updating", "已停止更新"],
   language: ["中文", "English"],
@@ -83,8 +83,8 @@ const STRINGS = {
   noWords: ["No word stands out.", "没有突出的词。"],
   noSamples: ["No sampled post shows this emotion.", "抽样中没有这种情绪的帖子。"],
   unexplained: [
-    "To stay small, this report explains only the windows with dark volume bars.",
-    "为控制文件大小，本报告只解释帖子数柱为深色的时段。",
+    "To stay small, this report does not explain the windows with faded volume bars.",
+    "为控制文件大小，本报告不解释帖子数柱颜色较淡的时段。",
   ],
 
   network: ["Word network", "词语情绪网络"],
