@@ -18,7 +18,8 @@ from weanstream.network.graph import Graph
 from weanstream.network.sampling import ranks, stable_hash
 from weanstream.network.slices import LINKS
 from weanstream.network.words import BASE_WORD, WordEmotions
-from weanstream.records import EVIDENCE, LABELS, OTHER_EVENT, WORDS, Vectors
+from weanstream.records import EDGES, EVIDENCE, LABELS, OTHER_EVENT, WORDS, Vectors
+from weanstream.scoring.adaptive import Adaptive
 from weanstream.scoring.model import Model, as_shares
 from weanstream.settings import Windows
 from weanstream.watchlist import Watchlist
@@ -128,6 +129,17 @@ class Engine:
             edges=edges(graph, words=_EDGE_WORDS).filter(strongest),
             iterations=solution.iterations,
         )
+
+    @property
+    def extends(self) -> bool:
+        return isinstance(self.model.solver, Adaptive)
+
+    def extend(self, rows: pl.DataFrame, stored: pl.DataFrame) -> Refreshed:
+        """Fold a few new ROWS into stored WORDS. Gives only their words, and no edges."""
+        assert isinstance(self.model.solver, Adaptive)
+        graph = Graph.of(rows)
+        solution = self.model.solver.extend(graph, WordEmotions.of(stored))
+        return Refreshed(solution.table(graph).cast(WORDS), EDGES.to_frame(), solution.iterations)
 
     def post_records(self, scored: pl.DataFrame) -> pl.DataFrame:
         return output.post_records(scored, self.model.name)

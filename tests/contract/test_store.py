@@ -1,6 +1,7 @@
 """One suite for both stores. A test here says what `runtime.ports.Store` promises."""
 
 from dataclasses import replace
+from unittest.mock import patch
 from uuid import uuid4
 
 import polars as pl
@@ -193,6 +194,30 @@ def test_posts_that_arrive_during_a_refresh_get_another(store):
     assert store.lease_refreshes(LATER + MINUTE, LATER + DAY, 100) == []
     store.finish_refreshes(leases, store.words([]), store.edges("none"), LATER)
     assert [lease.grown for lease in store.lease_refreshes(LATER + MINUTE, NOW + DAY, 100)] == [1]
+
+
+def test_a_large_network_is_extended_between_whole_solves(store):
+    def added(now):
+        """Runs the refresh that is due, and says how many rows it extended the network by."""
+        leases, lease = [], store.lease_refreshes
+        with patch.object(store, "lease_refreshes", lambda *a: leases.extend(lease(*a)) or leases):
+            assert refresh(store, now)
+        return leases[0].added and leases[0].added.count(b"\n")
+
+    words = engine_for().model.reader.thesaurus.table["word"]
+    add(store, [post(n, f"大桥，{words[n]}，{words[n + 1]}") for n in range(1500)])
+    assert added(LATER) is None
+    add(store, [post(f"new{n}", "大桥通车") for n in range(15)], LATER)
+    assert added(LATER + MINUTE) == 15
+    extended = store.words(["暴雨"]).sort("word")
+    assert "通车" in extended["word"]
+    assert added(LATER + 2 * MINUTE) is None
+    solved = store.words(["暴雨"]).sort("word")
+    assert_frame_equal(extended.drop("posts"), solved.drop("posts"), abs_tol=0.02)
+    assert not refresh(store, LATER + DAY)
+
+    add(store, [post(f"many{n}") for n in range(400)], LATER + DAY)
+    assert added(LATER + 2 * DAY) is None
 
 
 def test_a_window_expires_whole_after_its_last_arrival(store):

@@ -47,6 +47,19 @@ def test_warm_and_cold_starts_agree():
     assert engine.refresh(rows(posts), cold.words).iterations == 1
 
 
+def test_extending_by_new_posts_agrees_with_solving_them_all():
+    chance = random.Random(1)
+    words = [f"w{n}" for n in range(900)] + ["开心", "愤怒"]
+    posts = [("e", chance.sample(words, 4), {chance.choice(LABELS): 1}) for _ in range(1500)]
+    posts += [("e", [*chance.sample(words, 3), "new"], {"fear": 1}) for _ in range(15)]
+    stored = engine_for().refresh(rows(posts[:1500])).words
+    extended = engine_for().extend(rows(posts[1500:]), stored).words.sort("word")
+    whole = engine_for().refresh(rows(posts)).words.join(extended, "word", how="semi").sort("word")
+    assert extended.select("posts", *LABELS).to_numpy() == pytest.approx(
+        whole.select("posts", *LABELS).to_numpy(), abs=0.015
+    )
+
+
 def test_an_invented_word_becomes_a_node_and_takes_the_emotion_of_its_company():
     angry = [
         post(f"a{n}", f"{topic}又垮了，气死我了，咕叭嗒") for n, topic in enumerate(TOPICS * 3)

@@ -44,7 +44,8 @@ def test_the_clique_operator_is_the_weight_matrix(posts):
     weights = holds.T @ np.diag(joy) @ holds
     np.fill_diagonal(weights, 0)
     values = np.random.default_rng(0).random((len(weights), 2), np.float32)
-    assert Cliques(graph.holds, joy) @ values == pytest.approx(weights @ values, abs=1e-4)
+    halved = Cliques(graph.holds, joy, np.full(len(weights), 0.5, np.float32))
+    assert halved @ values == pytest.approx(weights @ values / 2, abs=1e-4)
 
 
 def test_ranks_are_fixed_for_ever_and_even_over_consecutive_ids():

@@ -2,20 +2,27 @@
 
 import numpy as np
 import polars as pl
-from scipy.sparse import diags_array, triu
+from scipy.sparse import triu
 
-from weanstream.network.graph import Graph, Indexes
-from weanstream.records import EDGES, EMOTIONS
+from weanstream.network.graph import Graph, Indexes, Matrix, weighted
+from weanstream.records import EDGES, EMOTIONS, Vectors
 
 
 def _edges_among(graph: Graph, nodes: Indexes) -> pl.DataFrame:
-    holds = graph.holds[:, nodes].astype(np.float64)
+    holds = graph.holds[:, nodes]
+    posts = np.flatnonzero(np.diff(holds.indptr) > 1)
+    holds = holds[posts, :]
+    held_by, lengths = holds.T.tocsr(), np.diff(holds.indptr)
     links = graph.links[:, : len(EMOTIONS)] * graph.rows["stands_for"].to_numpy()[:, None]
-    pairs = triu(holds.T @ diags_array(links.sum(axis=1)) @ holds, k=1).tocoo()
+
+    def network(values: Vectors) -> Matrix:
+        return (held_by @ weighted(holds, np.repeat(values[posts], lengths))).sorted_indices()
+
+    pairs = triu(network(links.sum(axis=1)), k=1).tocoo()
     if not pairs.nnz:
         return EDGES.to_frame()
     weights = {
-        emotion: (holds.T @ diags_array(column) @ holds).tocsr()[pairs.row, pairs.col]
+        emotion: network(column)[pairs.row, pairs.col]
         for emotion, column in zip(EMOTIONS, links.T, strict=True)
     }
     ends = pl.DataFrame(

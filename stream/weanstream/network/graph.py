@@ -101,19 +101,20 @@ class Graph:
         return found["node"].to_numpy(), found["column"].to_numpy()
 
 
-class Cliques:
-    """W as an operator, for one value per post."""
+def weighted(holds: Matrix, data: Vectors) -> Matrix:
+    return csr_array((data, holds.indices, holds.indptr), shape=holds.shape)
 
-    def __init__(self, holds: Matrix, values: Vectors) -> None:
-        self._holds = holds
-        self._held_by = holds.T
-        self._values = values[:, None]
-        self._diagonal = np.asarray(self._held_by @ values)[:, None]
+
+class Cliques:
+    """W as an operator, for one value per post. Each node's result is multiplied by its `scale`."""
+
+    def __init__(self, holds: Matrix, values: Vectors, scale: Vectors) -> None:
+        self._gather = weighted(holds, np.repeat(values, np.diff(holds.indptr)))
+        self._scatter = weighted(holds, scale.take(holds.indices)).T
+        self._diagonal = self._scatter @ values
 
     def __matmul__(self, vectors: Vectors) -> Vectors:
         """Jiang et al., Eq. 3 and 5."""
-        per_post = self._holds @ vectors
-        per_post *= self._values
-        spread = np.asarray(self._held_by @ per_post)
-        spread -= self._diagonal * vectors
+        spread = np.asarray(self._scatter @ (self._gather @ vectors))
+        spread -= (vectors.T * self._diagonal).T
         return spread

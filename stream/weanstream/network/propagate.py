@@ -46,12 +46,13 @@ def propagate(networks: Networks, start: Vectors) -> tuple[Vectors, int]:
     found = np.maximum(start, _SPARK)
     nodes, iterations = np.arange(len(found)), 0
     for burst in _BURSTS:
-        cliques, scale = Cliques(networks.holds, networks.values), 0.5 / networks.epsilon[:, None]
-        current = previous = found[nodes, None]
+        scale = 0.5 / networks.epsilon
+        cliques = Cliques(networks.holds, networks.values, scale)
+        current = previous = found[nodes]
         for _ in range(burst):
-            spread = cliques @ current + networks.added @ current
-            previous, current = current, np.tanh(spread * scale)
-        found[nodes] = current[:, 0]
+            spread = cliques @ current + scale * (networks.added @ current)
+            previous, current = current, np.tanh(spread)
+        found[nodes] = current
         iterations += burst
         moving = networks.around(np.flatnonzero(abs(current - previous) > _TOLERANCE))
         if not len(moving):

@@ -16,7 +16,7 @@ from weanstream.network.graph import (
     incidence,
     node_keys,
 )
-from weanstream.records import LABELS, WORDS, Vectors
+from weanstream.records import LABELS, Vectors
 
 BASE_WORD = ""
 """Stands for the event itself: its vector is the event's base rate."""
@@ -67,7 +67,9 @@ class WordEmotions:
     @classmethod
     def of(cls, words: pl.DataFrame | None = None) -> Self:
         """From WORDS."""
-        words = WORDS.to_frame() if words is None else words
+        if words is None:
+            nothing = np.empty((0, len(LABELS)), np.float32)
+            return cls._sorted(np.empty(0, np.uint64), nothing, nothing[:, 0])
         keys = node_keys(event_keys(words["event"]), words["word"])
         return cls._sorted(
             keys, words.select(LABELS).to_numpy(order="c"), words["posts"].to_numpy()
@@ -75,7 +77,7 @@ class WordEmotions:
 
     @classmethod
     def solved(cls, graph: Graph, solution: Solution) -> Self:
-        keys = np.concatenate([graph.keys, _base_keys(event_keys(graph.events))])
+        keys = np.concatenate([graph.keys, base_keys(graph.events)])
         return cls._sorted(keys, solution.vectors, solution.posts)
 
     @classmethod
@@ -93,13 +95,12 @@ class WordEmotions:
 
     def hear(self, events: pl.Series, words: pl.Series) -> Heard:
         """Look up posts, given as one event and one list of words each."""
-        owners = event_keys(events)
         flat, lengths = flatten(words)
-        found, rows = self.find(node_keys(np.repeat(owners, lengths), flat))
+        found, rows = self.find(node_keys(np.repeat(event_keys(events), lengths), flat))
         post = np.repeat(np.arange(len(events)), lengths)
         holds = incidence(rows, np.bincount(post[found], minlength=len(events)), len(self.vectors))
-        return Heard(self.vectors, self.posts, holds, *self.find(_base_keys(owners)))
+        return Heard(self.vectors, self.posts, holds, *self.find(base_keys(events)))
 
 
-def _base_keys(events: Keys) -> Keys:
-    return node_keys(events, pl.Series([BASE_WORD]))
+def base_keys(events: pl.Series) -> Keys:
+    return node_keys(event_keys(events), pl.Series([BASE_WORD]))

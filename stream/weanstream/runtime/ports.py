@@ -87,6 +87,8 @@ class Refresh(NamedTuple):
     event: str
     version: str
     grown: int
+    added: bytes | None
+    """The block of rows that came since the last refresh, if extending by them is enough."""
 
 
 class StateView(Protocol):
@@ -148,7 +150,10 @@ class Store(StateView, Protocol):
     def finish_refreshes(
         self, leases: Sequence[Refresh], words: pl.DataFrame, edges: pl.DataFrame, now: int
     ) -> None:
-        """Store WORDS and EDGES for each event whose version is still the lease's."""
+        """Store WORDS and EDGES for each event whose version is still the lease's.
+
+        They replace what the event had; but under a lease with `added`, its words are updated.
+        """
 
     def swap_alert_state(
         self, event: str, old: bytes | None, new: bytes, letters: Sequence[bytes], now: int

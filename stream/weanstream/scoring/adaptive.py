@@ -16,7 +16,7 @@ import polars as pl
 from weanstream.network.floods import flood_weights
 from weanstream.network.graph import Cliques, Graph
 from weanstream.network.settle import settle
-from weanstream.network.words import Heard, Solution, WordEmotions
+from weanstream.network.words import Heard, Solution, WordEmotions, base_keys
 from weanstream.records import Vectors
 
 TOLERANCE = 2e-3
@@ -36,6 +36,10 @@ def emoticon_links(evidence: Vectors, emoticons: Vectors) -> Vectors:
 
 def _totals(rows: Vectors) -> Vectors:
     return rows @ np.ones(rows.shape[1], np.float32)
+
+
+def _scaled(rows: Vectors, factors: Vectors) -> Vectors:
+    return rows * factors[:, None]
 
 
 @dataclass(frozen=True)
@@ -58,40 +62,53 @@ class Adaptive:
     base_pseudo_count: float = 10
 
     def solve(self, graph: Graph, warm: WordEmotions) -> Solution:
+        return self._solve(graph, warm, earlier=WordEmotions.of())
+
+    def extend(self, graph: Graph, stored: WordEmotions) -> Solution:
+        """The words of some new posts, with all that earlier posts told them held as it is."""
+        return self._solve(graph, stored, earlier=stored)
+
+    def _solve(self, graph: Graph, warm: WordEmotions, earlier: WordEmotions) -> Solution:
         mass = _totals(graph.links).clip(min=1e-6)
-        links = graph.links / mass[:, None]
         # A flood is discounted twice over on its emoticons, or they would buy its weight back.
         discount = flood_weights(graph)
         weights = discount * (1 + discount * (mass - 1))
-        event_posts = graph.per_event(weights)
-        bases = graph.per_event(links * weights[:, None]) / event_posts[:, None]
 
-        priors = bases[graph.node_event]
-        nodes, emotions = graph.anchors(self.thesaurus)
-        priors[nodes] *= 1 - self.refinement
-        priors[nodes, emotions] += self.refinement
+        event_posts, bases = (
+            graph.per_event(weights),
+            graph.per_event(_scaled(graph.links, weights / mass)),
+        )
+        events, stored = earlier.find(base_keys(graph.events))
+        event_posts[events] += earlier.posts[stored]
+        bases[events] += _scaled(earlier.vectors[stored], earlier.posts[stored])
+        bases = _scaled(bases, 1 / event_posts)
 
         others = (graph.lengths - 1).astype(np.float32)
         passed_on = weights * np.float32(self.damping) * (others > 0)
-        neighbours = Cliques(graph.holds, passed_on / np.maximum(others, 1))
-        posts = graph.holds.T @ weights
-        per_post = (1 / (posts + self.pseudo_count))[:, None]
-        own = graph.holds.T @ (links * (weights - passed_on)[:, None])
-        fixed = (own + self.pseudo_count * priors) * per_post
+        posts, fixed = graph.holds.T @ weights, self._priors(graph, bases)
+        nodes, stored = earlier.find(graph.keys)
+        posts[nodes] += earlier.posts[stored]
+        fixed[nodes] = _scaled(earlier.vectors[stored], earlier.posts[stored] + self.pseudo_count)
+        fixed += graph.holds.T @ _scaled(graph.links, (weights - passed_on) / mass)
 
-        def step(vectors: Vectors) -> Vectors:
-            moved = neighbours @ vectors
-            moved *= per_post
-            moved += fixed
-            return moved
-
-        start = fixed / _totals(fixed).clip(min=1e-6)[:, None]
+        start = _scaled(fixed, 1 / _totals(fixed))
         nodes, stored = warm.find(graph.keys)
         start[nodes] = warm.vectors[stored]
-        vectors, iterations = settle(step, start, TOLERANCE)
+        per_post = 1 / (posts + np.float32(self.pseudo_count))
+        fixed = _scaled(fixed, per_post)
+        neighbours = Cliques(graph.holds, passed_on / np.maximum(others, np.float32(1)), per_post)
+        vectors, iterations = settle(lambda v: neighbours @ v + fixed, start, TOLERANCE)
         return Solution(
             np.concatenate([vectors, bases]), np.concatenate([posts, event_posts]), iterations
         )
+
+    def _priors(self, graph: Graph, bases: Vectors) -> Vectors:
+        """m·priorᵢ."""
+        priors = (np.float32(self.pseudo_count) * bases).take(graph.node_event, axis=0)
+        nodes, emotions = graph.anchors(self.thesaurus)
+        priors[nodes] *= 1 - self.refinement
+        priors[nodes, emotions] += self.refinement * self.pseudo_count
+        return priors
 
     def combine(self, evidence: Vectors, heard: Heard) -> Vectors:
         """The less a post shows of its own emotion, the more its event and its words decide it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from weanstream.network.sampling import RANKS
 from weanstream.network.slices import SLICE_SIZE
 from weanstream.records import EDGES, OTHER_EVENT, WORDS
 from weanstream.runtime import pacing
+from weanstream.runtime.ports import Refresh
 
 Item = TypeVar("Item", bound=Hashable)
 Totals = Sequence[float]
@@ -35,15 +37,21 @@ class Sample:
     seen: int = 0
     block: bytes = b""
 
-    def add(self, seen: int, block: str, size: int) -> None:
+    def add(self, seen: int, block: str, size: int) -> bytes:
+        """Returns what it kept of the block."""
         self.seen += seen
-        self.block += block.encode()
-        if self.seen > size:
-            self.block = b"".join(
-                line + b"\n"
-                for line in self.block.split(b"\n")[:-1]
-                if int(line.partition(b"\t")[0]) * self.seen < RANKS * size
-            )
+        kept = self._thinned(block.encode(), size)
+        self.block = self._thinned(self.block, size) + kept
+        return kept
+
+    def _thinned(self, block: bytes, size: int) -> bytes:
+        if self.seen <= size:
+            return block
+        return b"".join(
+            line + b"\n"
+            for line in block.split(b"\n")[:-1]
+            if int(line.partition(b"\t")[0]) * self.seen < RANKS * size
+        )
 
 
 def added(totals: Totals | None, more: Totals) -> Totals:
@@ -59,6 +67,8 @@ class EventState:
     newest: int | None = None
     heat: float = -np.inf
     grown: int = 0
+    extended: int = 0
+    added: bytes | None = None
     refreshing: bool = False
     version: str = ""
     words: pl.DataFrame = field(default_factory=lambda: _NO_WORDS)
@@ -71,6 +81,8 @@ class EventState:
 
     @property
     def refresh_delay(self) -> int:
+        if not self.grown:
+            return pacing.REFRESH_LATEST
         delay = pacing.REFRESH_SOONEST * pacing.REFRESH_GROWTH * self.rows / self.grown
         return int(max(pacing.REFRESH_SOONEST, min(pacing.REFRESH_LATEST, delay)))
 
@@ -84,9 +96,30 @@ class EventState:
         before = self.grown
         self.newest = newest if self.newest is None else max(self.newest, newest)
         for start in [start for start in self.slices if start <= self.newest - reach]:
-            self.grown += self.slices.pop(start).seen
+            self.grown += min(self.slices.pop(start).seen, SLICE_SIZE)
+            self.added = None
         for start, seen, block in slices:
             if start > self.newest - reach:
-                self.slices.setdefault(start, Sample()).add(seen, block, SLICE_SIZE)
-                self.grown += seen
+                held = self.slices.setdefault(start, Sample())
+                if kept := held.add(seen, block, SLICE_SIZE):
+                    self.grown += ceil(seen * min(1, SLICE_SIZE / held.seen))
+                    self.added = None if self.added is None else self.added + kept
+        if self.grown > pacing.EXTEND_BY * self.rows:
+            self.added = None
         return self.grown > before
+
+    def lease(self, event: str) -> Refresh:
+        drifted = self.extended + self.grown > pacing.EXTEND_BY * self.rows
+        added = None if self.refreshing or drifted else self.added or None
+        self.added = b"" if self.rows >= pacing.EXTEND_FROM else None
+        self.refreshing = True
+        return Refresh(event, self.version, self.grown, added)
+
+    def finish(self, lease: Refresh, words: pl.DataFrame, edges: pl.DataFrame, now: int) -> None:
+        self.version = str(max(now, int(self.version or 0) + 1))
+        self.refreshing, self.grown = False, max(0, self.grown - lease.grown)
+        if lease.added is None:
+            self.words, self.edges, self.extended = words, edges, 0
+        else:
+            self.words = pl.concat([self.words, words]).unique("word", keep="last")
+            self.extended += lease.grown

@@ -97,9 +97,10 @@ class MemoryStore(MemoryView):
         with self._lock:
             for event in self._due_refreshes.due(now, pacing.MAX_REFRESHES):
                 state = self._events[event]
-                self._due_refreshes[event], state.refreshing = until, True
-                leases.append(Refresh(event, state.version, state.grown))
-                if (rows := rows - state.rows) <= 0:
+                self._due_refreshes[event] = until
+                leases.append(state.lease(event))
+                rows -= state.grown if leases[-1].added else state.rows
+                if rows <= 0:
                     break
         return leases
 
@@ -108,17 +109,15 @@ class MemoryStore(MemoryView):
     ) -> None:
         words_of, edges_of = (table.partition_by("event", as_dict=True) for table in (words, edges))
         with self._lock:
-            for event, version, grown in leases:
-                state = self._event(event)
-                if state.version != version or not state.refreshing:
+            for lease in leases:
+                state, key = self._event(lease.event), (lease.event,)
+                if state.version != lease.version or not state.refreshing:
                     continue
-                state.version = str(max(now, int(version or 0) + 1))
-                state.words = words_of.get((event,), words.clear())
-                state.edges = edges_of.get((event,), edges.clear())
-                state.refreshing, state.grown = False, max(0, state.grown - grown)
-                del self._due_refreshes[event]
-                if state.grown:
-                    self._due_refreshes[event] = now + state.refresh_delay
+                found = words_of.get(key, words.clear()), edges_of.get(key, edges.clear())
+                state.finish(lease, *found, now)
+                del self._due_refreshes[lease.event]
+                if state.grown or state.extended:
+                    self._due_refreshes[lease.event] = now + state.refresh_delay
 
     def swap_alert_state(
         self, event: str, old: bytes | None, new: bytes, letters: Sequence[bytes], now: int

@@ -37,12 +37,10 @@ class RedisStore(RedisView):
         return {key: Position(topic_id, int(offset)) for key, (offset, topic_id) in parts.items()}
 
     def seen(self, ids: Sequence[str]) -> list[bool]:
-        if not ids:
-            return []
-        with self.connection.client() as client:
-            return list(
-                map(bool, client.execute_command("SMISMEMBER", self._prefix + "seen", *ids))
-            )
+        found = [False] * len(ids)
+        for index in self.connection.run("seen", ids=ids):
+            found[index] = True
+        return found
 
     def commit(self, moves: Sequence[Move], changes: Changes, now: int) -> bool:
         moved = [(move.partition, _position(move.old), _position(move.new)) for move in moves]
@@ -62,13 +60,25 @@ class RedisStore(RedisView):
 
     def lease_refreshes(self, now: int, until: int, rows: int) -> list[Refresh]:
         leased = self.connection.run("lease_refreshes", now=now, until_=until, rows=rows)
-        return msgspec.msgpack.decode(leased, type=list[Refresh])
+        return [
+            Refresh(event.decode(), version.decode(), *rest) for event, version, *rest in leased
+        ]
 
     def finish_refreshes(
         self, leases: Sequence[Refresh], words: pl.DataFrame, edges: pl.DataFrame, now: int
     ) -> None:
-        tables = pack_hashes(words), pack_hashes(edges)
-        results = [(*lease, *(table.get(lease.event, []) for table in tables)) for lease in leases]
+        words_of, edges_of = pack_hashes(words), pack_hashes(edges)
+        results = [
+            (
+                event,
+                version,
+                grown,
+                added is not None,
+                words_of.get(event, []),
+                edges_of.get(event, []),
+            )
+            for event, version, grown, added in leases
+        ]
         self.connection.run("finish_refreshes", leases=results, now=now)
 
     def swap_alert_state(

@@ -8,11 +8,7 @@ local function refused()
   for _, move in ipairs(args.moves) do
     if (call('HGET', prefix .. 'positions', move[1]) or '') ~= move[2] then return true end
   end
-  local known = false
-  each('SMISMEMBER', prefix .. 'seen', args.ids, function(found)
-    for i = 1, #found do known = known or found[i] == 1 end
-  end)
-  return known
+  return #known(args.ids) > 0
 end
 
 -- Adds `totals` to a packed field, and leaves the sum in `totals`. True if the field is new.
@@ -26,20 +22,23 @@ local function add(key, field, totals)
   return not stored
 end
 
--- Appends to a sample (see network/sampling.py). Each time its count doubles, the lines that have
--- fallen out are removed, so it never holds much over 1.7 times its size.
+local function thinned(block, seen, size)
+  return (block:gsub('(%d+)\t[^\n]*\n', function(rank)
+    if tonumber(rank) * seen >= RANKS * size then return '' end
+  end))
+end
+
+-- Appends to a sample (see network/sampling.py), and returns what it kept. Each time its count
+-- doubles, the lines that have fallen out are removed, so it holds at most about 1.7 times its size.
 local function sample(key, block, before, after, size)
   if after > size then
-    local _, was = math.frexp(before)
-    local _, is = math.frexp(after)
-    if is > was then
-      block = (call('GETDEL', key) or '') .. block
+    block = thinned(block, after, size)
+    if select(2, math.frexp(after)) > select(2, math.frexp(before)) then
+      call('SET', key, thinned(call('GET', key) or '', after, size))
     end
-    block = block:gsub('(%d+)\t[^\n]*\n', function(rank)
-      if tonumber(rank) * after >= RANKS * size then return '' end
-    end)
   end
   if block ~= '' then call('APPEND', key, block) end
+  return block
 end
 
 local function record_ids()
@@ -90,7 +89,7 @@ end
 
 -- Slides the event's network to its newest post, and adds the slices that are still inside.
 local function add_network(event, newest, slices)
-  local changed, key = 0, prefix .. 'slices:' .. event
+  local changed, key, added = 0, prefix .. 'slices:' .. event, prefix .. 'added:' .. event
   local stored = tonumber(call('HGET', prefix .. 'newest', event))
   if not stored or newest > stored then
     call('HSET', prefix .. 'newest', event, newest)
@@ -98,24 +97,28 @@ local function add_network(event, newest, slices)
     for i = 1, #held, 2 do
       if tonumber(held[i]) <= newest - args.reach then
         drop_slice(event, held[i])
-        changed = changed + tonumber(held[i + 1])
+        call('UNLINK', added)
+        changed = changed + math.min(tonumber(held[i + 1]), SLICE_SIZE)
       end
     end
   else
     newest = stored
   end
+  local extending = call('EXISTS', added) == 1
   for _, slice in ipairs(slices) do
     local start, seen, block = slice[1], slice[2], slice[3]
     if tonumber(start) > newest - args.reach then
       local after = call('HINCRBY', key, start, seen)
-      sample(prefix .. 'slice:' .. start .. ':' .. event, block, after - seen, after, SLICE_SIZE)
-      changed = changed + seen
+      block = sample(prefix .. 'slice:' .. start .. ':' .. event, block, after - seen, after, SLICE_SIZE)
+      if extending then call('APPEND', added, block) end
+      if block ~= '' then changed = changed + math.ceil(seen * math.min(1, SLICE_SIZE / after)) end
     end
   end
   if changed > 0 then
-    local grown = call('HINCRBY', prefix .. 'grown', event, changed)
+    local rows, grown = network_rows(event), call('HINCRBY', prefix .. 'grown', event, changed)
+    if extending and grown > EXTEND_BY * rows then call('UNLINK', added) end
     if call('SISMEMBER', prefix .. 'refreshing', event) == 0 then
-      schedule_refresh(event, grown, now)
+      schedule_refresh(event, rows, grown, now)
     end
   end
 end

@@ -8,8 +8,19 @@ local call = redis.call
 local function each(command, key, values, reply)
   for first = 1, #values, 2000 do
     local result = call(command, key, unpack(values, first, math.min(first + 1999, #values)))
-    if reply then reply(result) end
+    if reply then reply(result, first) end
   end
+end
+
+-- The places, from 0, of the ids that have been counted.
+local function known(ids)
+  local places = {}
+  each('SMISMEMBER', prefix .. 'seen', ids, function(found, first)
+    for i = 1, #found do
+      if found[i] == 1 then places[#places + 1] = first + i - 2 end
+    end
+  end)
+  return places
 end
 
 local function lease(queue, now, until_, limit)
@@ -28,8 +39,8 @@ local function network_rows(event)
   return rows
 end
 
-local function schedule_refresh(event, grown, now)
-  local delay = REFRESH_SOONEST * REFRESH_GROWTH * network_rows(event) / grown
+local function schedule_refresh(event, rows, grown, now)
+  local delay = grown > 0 and REFRESH_SOONEST * REFRESH_GROWTH * rows / grown or REFRESH_LATEST
   delay = math.floor(math.max(REFRESH_SOONEST, math.min(REFRESH_LATEST, delay)))
   call('ZADD', prefix .. 'due-refreshes', 'LT', now + delay, event)
 end

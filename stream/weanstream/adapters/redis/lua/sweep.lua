@@ -5,8 +5,8 @@ local work = 0
 
 local function forget_event(event)
   for _, start in ipairs(call('HKEYS', prefix .. 'slices:' .. event)) do drop_slice(event, start) end
-  for _, kind in ipairs({'facets:', 'words:', 'edges:'}) do call('UNLINK', prefix .. kind .. event) end
-  for _, hash in ipairs({'newest', 'versions', 'grown', 'alerts'}) do
+  for _, kind in ipairs({'facets:', 'words:', 'edges:', 'added:'}) do call('UNLINK', prefix .. kind .. event) end
+  for _, hash in ipairs({'newest', 'versions', 'grown', 'extended', 'alerts'}) do
     call('HDEL', prefix .. hash, event)
   end
   call('ZREM', prefix .. 'heat', event)
