@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,10 +13,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.served import ANGRY, CALM, NOW, WINDOW, engine, flare_up, posts_of, views_of, windows
 from weanstream.errors import StateError
-from weanstream.records import BEIJING_OFFSET, LABELS
+from weanstream.records import BEIJING_OFFSET, EDGES, LABELS, WORDS
 from weanstream.settings import DAY, HOUR, MINUTE, SECOND
 from weanstream.web.answers import EventQuery, ListQuery, NetworkQuery, ReasonsQuery
 from weanstream.web.demo.story import START
+from weanstream.web.graph import network_of
 from weanstream.web.history import History
 from weanstream.web.metrics import EventMetrics
 from weanstream.web.scorers import Scorers
@@ -75,10 +77,19 @@ def test_a_stretch_with_no_posts_has_no_reasons(views):
     assert not any(why.words or why.samples for why in found.emotions.values())
 
 
-def test_words_take_the_emotion_that_sets_them_apart(views):
+def test_a_word_leaves_its_events_emotion_only_when_it_differs_much():
+    vectors = {"": (0.1, 0.8), "usual": (0.15, 0.75), "loving": (0.4, 0.5)}
+    words = [("e", word, 9, love, 0, 0, sad, 0, 0, 0.1) for word, (love, sad) in vectors.items()]
+    edges = pl.DataFrame([("e", "loving", "usual", 1, 0, 0, 2, 0, 0)], EDGES, orient="row")
+    network = network_of(pl.DataFrame(words, WORDS, orient="row"), edges)
+    assert {each.word: each.emotion for each in network.words} == {"usual": "sad", "loving": "love"}
+    assert (network.edges[0].weight, network.edges[0].emotion) == (3, "sad")
+
+
+def test_the_network_holds_the_words_of_its_edges(views):
     network = views.network(NetworkQuery("暴雨"))
     emotions = {word.word: word.emotion for word in network.words}
-    assert (emotions["涨价"], emotions["消防员"]) == ("anger", "love")
+    assert (emotions["奸商"], emotions["感谢"]) == ("anger", "love")
     assert {word for edge in network.edges for word in edge.words} == set(emotions)
 
 

@@ -129,7 +129,10 @@ class Explanation(Bucket):
 
 
 class Word(Struct):
-    """`emotion` is the word's leading label, with the event's common labels discounted."""
+    """`emotion` is the word's leading label, with the event's common labels discounted.
+
+    `posts` is a weight: copies of one text count for less.
+    """
 
     word: str
     posts: float

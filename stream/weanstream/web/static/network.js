@@ -2,7 +2,6 @@
 
 import { byId, draw, h, svg } from "./dom.js";
 import { LABELS, SHAPES, named } from "./emotions.js";
-import { posts } from "./format.js";
 import { place } from "./placement.js";
 import { source } from "./source.js";
 import { t } from "./strings.js";
@@ -119,7 +118,7 @@ function chip(box, light) {
       onpointerleave: off,
       onblur: off,
     },
-    svg("title", {}, `${word} · ${t(emotion)} · ${posts(Math.round(box.posts))}`),
+    svg("title", {}, `${word} · ${t(emotion)}`),
     svg("rect", { y: -height / 2, width, height, rx: height / 2 }),
     svg("path", {
       d: SHAPES[emotion],

@@ -89,8 +89,8 @@ const STRINGS = {
 
   network: ["Word network", "词语情绪网络"],
   networkNote: [
-    "Lines join words used in the same posts. Larger words are in more posts.",
-    "连线表示两个词出现在同一帖子中；字越大，出现的帖子越多。",
+    "Lines join words used in the same posts. Larger words are in more posts, not counting copies.",
+    "连线表示两个词出现在同一帖子中；字越大，出现的帖子越多（不计复制）。",
   ],
   networkBusiest: ["Shown at the event's busiest.", "显示的是事件最热时的网络。"],
   noNetwork: [
