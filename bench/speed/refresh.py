@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import polars as pl
 import rjieba
 
@@ -25,7 +26,7 @@ _MIDNIGHT = 1_719_763_200_000
 
 def warm_refresh(data: Path, scratch: Path) -> None:
     """Whole refreshes, with their reading from Redis and their writing to it."""
-    table("Refresh of one event", "Cold", "After 1% more", "Ratio", "Mean, largest difference")
+    table("Refresh of one event", "Cold", "After 1% more", "Ratio", "Difference: mean, p99, max")
     engine = Engine(Model.load(Scoring()), Windows())
     texts = stream(data, STREAMS[1]).tail(POSTS).select("text", event=pl.lit("e"))
     dated = _MIDNIGHT + pl.col("number") % 24 * HOUR
@@ -52,7 +53,7 @@ def warm_refresh(data: Path, scratch: Path) -> None:
                 f"{min(colds):.0f} ms",
                 f"{min(warms):.1f} ms",
                 f"{min(colds) / min(warms):.1f}x",
-                f"{gaps.mean():.4f}, {gaps.max():.3f}",
+                f"{gaps.mean():.4f}, {np.percentile(gaps, 99):.3f}, {gaps.max():.2f}",
             )
 
 

@@ -4,14 +4,12 @@ import numpy as np
 import polars as pl
 from scipy.sparse import triu
 
-from weanstream.network.graph import Graph, Indexes, Matrix, weighted
+from weanstream.network.graph import Graph, Indexes, Matrix, among, weighted
 from weanstream.records import EDGES, EMOTIONS, Vectors
 
 
 def _edges_among(graph: Graph, nodes: Indexes) -> pl.DataFrame:
-    holds = graph.holds[:, nodes]
-    posts = np.flatnonzero(np.diff(holds.indptr) > 1)
-    holds = holds[posts, :]
+    holds, posts = among(graph.holds, nodes)
     held_by, lengths = holds.T.tocsr(), np.diff(holds.indptr)
     links = graph.links[:, : len(EMOTIONS)] * graph.rows["stands_for"].to_numpy()[:, None]
 

@@ -101,6 +101,13 @@ class Graph:
         return found["node"].to_numpy(), found["column"].to_numpy()
 
 
+def among(holds: Matrix, nodes: Indexes) -> tuple[Matrix, Indexes]:
+    """X for these nodes alone, and the posts that are left in it: those that still make a link."""
+    kept: Matrix = csr_array(holds[:, nodes])
+    posts = np.flatnonzero(np.diff(kept.indptr) > 1)
+    return csr_array(kept[posts, :]), posts
+
+
 def weighted(holds: Matrix, data: Vectors) -> Matrix:
     return csr_array((data, holds.indices, holds.indptr), shape=holds.shape)
 

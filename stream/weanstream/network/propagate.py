@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from weanstream.network.graph import Cliques, Indexes, Matrix
+from weanstream.network.graph import Cliques, Indexes, Matrix, among
 from weanstream.records import Vectors
 
 _TOLERANCE = 1e-5
@@ -29,12 +30,9 @@ class Networks:
         return np.flatnonzero(np.isin(self.owner, self.owner[nodes]))
 
     def part(self, nodes: Indexes) -> "Networks":
-        holds = self.holds[:, nodes]
-        posts = np.flatnonzero(np.diff(holds.indptr))
-        added = self.added[nodes, :][:, nodes]
-        return Networks(
-            holds[posts, :], self.values[posts], added, self.epsilon[nodes], self.owner[nodes]
-        )
+        holds, posts = among(self.holds, nodes)
+        added: Matrix = csr_array(csr_array(self.added[nodes, :])[:, nodes])
+        return Networks(holds, self.values[posts], added, self.epsilon[nodes], self.owner[nodes])
 
 
 def propagate(networks: Networks, start: Vectors) -> tuple[Vectors, int]:

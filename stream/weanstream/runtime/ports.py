@@ -118,6 +118,9 @@ class StateView(Protocol):
     def words(self, events: Sequence[str]) -> pl.DataFrame:
         """WORDS, from each event's latest refresh."""
 
+    def some_words(self, wanted: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+        """Those WORDS that are among the ones wanted of each event."""
+
     def edges(self, event: str) -> pl.DataFrame:
         """EDGES: the strongest, from the event's latest refresh."""
 

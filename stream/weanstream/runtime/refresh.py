@@ -5,6 +5,7 @@ from time import perf_counter
 
 from weanstream.engine import Engine, Refreshed
 from weanstream.network.slices import read_slices
+from weanstream.network.words import BASE_WORD
 from weanstream.runtime.ports import Monitor, Refresh, Store
 
 LEASE = 30_000
@@ -34,7 +35,11 @@ class Refresher:
     def _extend(self, leases: list[Refresh]) -> Refreshed:
         events = [lease.event for lease in leases]
         rows = read_slices([(event, 0) for event in events], [each.added or b"" for each in leases])
-        return self._engine.extend(rows, self._store.words(events))
+        used = rows.select("event", "words").explode("words").unique().group_by("event").all()
+        wanted = {event: [BASE_WORD] for event in events}
+        for event, words in used.rows():
+            wanted[event] += words
+        return self._engine.extend(rows, self._store.some_words(wanted))
 
     def _run(
         self, work: Callable[[list[Refresh]], Refreshed], leases: list[Refresh], now: int

@@ -1,6 +1,6 @@
 """Reads the memory store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from threading import RLock
 
 import polars as pl
@@ -56,6 +56,12 @@ class MemoryView:
 
     def words(self, events: Sequence[str]) -> pl.DataFrame:
         return pl.concat([WORDS.to_frame(), *(self._event(event).words for event in events)])
+
+    def some_words(self, wanted: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+        found = (
+            self.words([event]).filter(pl.col("word").is_in(wanted[event])) for event in wanted
+        )
+        return pl.concat([WORDS.to_frame(), *found])
 
     def edges(self, event: str) -> pl.DataFrame:
         return self._event(event).edges

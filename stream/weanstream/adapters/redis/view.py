@@ -1,6 +1,6 @@
 """Reads a group's state from Redis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -83,6 +83,13 @@ class RedisView:
 
     def words(self, events: Sequence[str]) -> pl.DataFrame:
         return unpack_hashes(events, self._hashes("words", events), WORDS)
+
+    def some_words(self, wanted: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+        hashes = []
+        for event, words in wanted.items():
+            found = zip(words, self._fields(f"words:{event}", words), strict=True)
+            hashes.append({word.encode(): numbers for word, numbers in found if numbers})
+        return unpack_hashes(list(wanted), hashes, WORDS)
 
     def edges(self, event: str) -> pl.DataFrame:
         return strongest_first(unpack_hashes([event], self._hashes("edges", [event]), EDGES))
