@@ -7,6 +7,7 @@ no emotion at all is wrong.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import msgspec
@@ -21,7 +22,7 @@ from weanstream.scoring.shares import Floats
 from weanstream.text.normalize import fold
 from weanstream.text.reader import TextReader
 from weanstream.training.evaluate.bootstrap import Figure, mean
-from weanstream.training.evaluate.scored import score_posts
+from weanstream.training.evaluate.scored import Scorer, score_posts
 
 FOLDS = 5
 _TIE = 1e-6
@@ -51,6 +52,13 @@ def credit(predicted: Vectors, benchmark: Vectors) -> Floats:
     chosen = _strongest(predicted)
     right = (chosen & _strongest(benchmark)).sum(axis=1)
     return np.asarray(right / np.maximum(chosen.sum(axis=1), 1))
+
+
+def commonest(benchmark: Vectors) -> tuple[str, NDArray[np.bool_]]:
+    """The best single answer, and the posts for which it is right."""
+    right = _strongest(benchmark)
+    best = int(right.sum(axis=0).argmax())
+    return EMOTIONS[best], right[:, best]
 
 
 @dataclass(frozen=True)
@@ -90,12 +98,12 @@ class Split:
         rows = self.rows[self.folds == fold]
         return self.posts.with_columns(self.posts["text"].scatter(rows, self.bare.gather(rows)))
 
-    def predict(self, engine: Engine, folds: int) -> Vectors:
+    def predict(self, score: Scorer, folds: int = FOLDS) -> Vectors:
         """For `rows`: each of the first `folds` folds is hidden in turn, and the rest stay zero."""
         predicted = np.zeros_like(self.benchmark)
         for fold_ in np.unique(self.folds[self.folds < folds]):
             tested = self.folds == fold_
-            scored = score_posts(engine, self.hiding(fold_))
+            scored = score(self.hiding(fold_))
             predicted[tested] = scored.select(EMOTIONS)[self.rows[tested]].to_numpy()
         return predicted
 
@@ -105,15 +113,15 @@ def hidden_scores(engine: Engine, split: Split, folds: int, seed: int) -> Hidden
     tested = split.folds < folds
     if not tested.any():
         return None
-    predicted, benchmark = split.predict(engine, folds)[tested], split.benchmark[tested]
-    right = _strongest(benchmark)
-    commonest = int(right.sum(axis=0).argmax())
+    predicted = split.predict(partial(score_posts, engine), folds)[tested]
+    benchmark = split.benchmark[tested]
+    emotion, always = commonest(benchmark)
     lengths = np.linalg.norm(predicted, axis=1) * np.linalg.norm(benchmark, axis=1)
     return HiddenScores(
         test_posts=len(benchmark),
         accuracy=mean(credit(predicted, benchmark), seed),
-        commonest_emotion=EMOTIONS[commonest],
-        commonest_accuracy=mean(right[:, commonest], seed),
+        commonest_emotion=emotion,
+        commonest_accuracy=mean(always, seed),
         cosine=float(((predicted * benchmark).sum(axis=1) / lengths.clip(min=1e-12)).mean()),
         unanswered=float((lengths == 0).mean()),
     )

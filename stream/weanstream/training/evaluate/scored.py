@@ -1,11 +1,16 @@
 """Posts through the product's own path, so that a score measures what a user would get."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from weanstream.engine import Engine
 from weanstream.records import EVIDENCE, POSTS
 from weanstream.runtime.replay import replay
 from weanstream.scoring.shares import Floats
+
+Scorer = Callable[[pl.DataFrame], pl.DataFrame]
+"""POSTS to their LABELS and `label`, in the same order."""
 
 
 def as_posts(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,52 @@
+"""Shen et al.'s experiments: the positive share against people's labels, and by kind of source."""
+
+import numpy as np
+import polars as pl
+
+from bench.accuracy.common import SEED, STREAMS
+from weanstream.events.windows import totals
+from weanstream.records import EVIDENCE
+from weanstream.scoring.shares import estimate, positive_share
+from weanstream.training.corpus import allowed_labels
+from weanstream.training.evaluate.labels import Classes
+from weanstream.training.evaluate.mixes import share_scores
+from weanstream.training.evaluate.scored import counted, score_posts
+
+
+def _engines(bench):
+    dutir = bench.data / "lexicon" / "dutir.xlsx"
+    for name, lexicon in (("our thesaurus", None), ("DUTIR", dutir)):
+        yield f"{name}, with intensity (Eq. 10)", bench.engine("lexicon", lexicon)
+        yield f"{name}, without (Eq. 11)", bench.engine("lexicon", lexicon, intensity=False)
+
+
+def positive_share_error(bench):
+    """Absolute error of the positive share: on the whole set / mean on uneven mixes of 800"""
+    for title, engine in (*_engines(bench), ("the default method", bench.engine())):
+        row, confusion = {"Lexicon": title}, engine.model.confusion
+        for name, posts in bench.labelled.items():
+            vectors, allowed = counted(score_posts(engine, posts)), allowed_labels(posts["label"])
+            truth = positive_share((allowed / allowed.sum(axis=1, keepdims=True)).sum(axis=0))
+            whole = estimate(vectors.sum(axis=0, keepdims=True), np.array([len(posts)]), confusion)
+            mixed = share_scores(Classes.of(posts["label"]), vectors, confusion, SEED)
+            row[name] = f"{abs(whole.positive[0] - truth):.1%} / {mixed.positive_error.value:.1%}"
+        yield row
+
+
+def by_facet(bench):
+    """Positive share by category and platform, over the streams that name them"""
+    posts = pl.concat(bench.stream(name) for name in STREAMS)
+    engines = {title: engine for title, engine in _engines(bench) if "Eq. 10" in title}
+    engines["the default method"] = bench.engine("prior")
+    for facet in ("category", "platform"):
+        named = posts.drop_nulls(facet)
+        if named.is_empty():
+            continue
+        columns = {}
+        for title, engine in engines.items():
+            sums = totals(score_posts(engine, named), facet).sort(facet)
+            counts = (sums["posts"] - sums["spam"]).to_numpy()
+            found = estimate(sums.select(EVIDENCE).to_numpy(), counts, engine.model.confusion)
+            columns[title] = found.positive
+        names = sums.select(Facet=pl.lit(facet), Value=facet, Posts="posts")
+        yield from names.hstack(pl.DataFrame(columns)).to_dicts()
