@@ -15,7 +15,6 @@ from weanstream.adapters.files import Account, Loaded, Reading, frames, read_obj
 from weanstream.adapters.files.results import Results, decimals
 from weanstream.engine import Engine
 from weanstream.errors import InputError, SettingError
-from weanstream.network.words import WordEmotions
 from weanstream.posts.objects import as_text
 from weanstream.posts.shape import shape_posts
 from weanstream.records import EMOTIONS, LABELS
@@ -127,7 +126,7 @@ def _scores(engine: Engine, texts: list[Any]) -> pl.DataFrame:
         pl.DataFrame(schema={"label": pl.String, **dict.fromkeys(LABELS, float), "spam": bool})
     ]
     for batch in posts.iter_slices(_BATCH):
-        scored = engine.score(engine.observe(batch), WordEmotions.of())
+        scored = engine.score_alone(batch)
         parts.append(scored.select("label", decimals(pl.col(LABELS)), "spam"))
     return pl.concat(parts)
 

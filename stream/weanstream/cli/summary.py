@@ -1,6 +1,8 @@
 """A run's main events, for a person at a terminal."""
 
+import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import Any
 
 import polars as pl
@@ -43,6 +45,8 @@ class Summary:
         self._samples = [sample]
 
     def show(self) -> None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a GBK console has no emoji
         console = Console(highlight=False)
         groups = self._groups.table()
         events = groups.drop_nulls("event")

@@ -19,17 +19,20 @@ TOO_LARGE = f"the message is larger than {limits.MESSAGE_BYTES:,} bytes"
 Message = bytes | str | None
 
 
-class _Own(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+class _Own(msgspec.Struct, gc=False, kw_only=True, forbid_unknown_fields=True):
     """The documented input, which needs no search for its fields."""
 
+    id: str | int | None = None
     text: str
-    id: str | None = None
-    time: str | None = msgspec.field(default=None, name="created_at")
+    time: str | int | None = msgspec.field(default=None, name="created_at")
     event: str | None = None
     category: str | None = None
     platform: str | None = None
-    author: str | None = None
+    author: str | int | None = None
 
+
+OWN_KEYS = dict(zip(_Own.__struct_encode_fields__, _Own.__struct_fields__, strict=True))
+"""The role of each documented key."""
 
 _decode_own = msgspec.json.Decoder(_Own).decode
 

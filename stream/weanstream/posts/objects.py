@@ -143,6 +143,10 @@ def to_columns(rows: Sequence[Any], roles: Sequence[str]) -> dict[str, pl.Series
     columns = {}
     for role in roles:
         values = list(map(attrgetter(role), rows))
-        if role == "text" or any(values):
-            columns[role] = pl.Series(role, values, dtype=pl.String)
+        if role == "text" or values.count(None) < len(values):
+            try:
+                columns[role] = pl.Series(role, values, dtype=pl.String)
+            except TypeError:  # some are integers
+                texts = [value if value is None else str(value) for value in values]
+                columns[role] = pl.Series(role, texts, dtype=pl.String)
     return columns

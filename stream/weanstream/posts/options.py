@@ -40,6 +40,8 @@ class Reading:
     def __post_init__(self) -> None:
         if self.event is not None and not 0 < len(self.event.strip()) <= limits.EVENT_CHARS:
             raise SettingError(f"--event must have 1 to {limits.EVENT_CHARS} characters")
+        if self.event and any("\ud800" <= each <= "\udfff" for each in self.event):
+            raise SettingError("--event is not text in this locale's encoding")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise SettingError("--separator must be one character, or 'tab'")
         if self.date_order not in (None, "ymd", "dmy", "mdy"):

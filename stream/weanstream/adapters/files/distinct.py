@@ -44,10 +44,9 @@ class Repeats:
 def find_repeats(posts: pl.DataFrame) -> Repeats:
     """`posts` are POSTS with an `origin`. Only rows that may share an id are ever copied."""
     hashes = posts["id"].hash().to_numpy()
-    order = np.argsort(hashes)
-    same = np.flatnonzero(np.diff(hashes[order]) == 0)
-    shared = np.zeros(len(posts), dtype=bool)
-    shared[order[same]] = shared[order[same + 1]] = True
+    ordered = np.sort(hashes)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    shared = pl.Series(hashes).is_in(pl.Series(twice).implode()).to_numpy()
     rows = posts.filter(shared).with_columns(at=np.flatnonzero(shared))
 
     contents = pl.struct("text", "time", "author").n_unique().over("id")

@@ -1,4 +1,4 @@
-"""JSON Lines, JSON documents, Python objects and plain text, to chunks."""
+"""JSON documents, Python objects and plain text, to chunks."""
 
 import json
 import re
@@ -10,40 +10,25 @@ import polars as pl
 
 from weanstream.adapters.files.account import Account, Chunk
 from weanstream.errors import InputError
-from weanstream.posts.decode import Found, find_in_messages, parse_json
+from weanstream.posts.decode import Found
 from weanstream.posts.names import match_names
 from weanstream.posts.objects import TOO_DEEP, as_text
 
 _CHUNK_OBJECTS = 5_000
+_COLUMNS = 500
+"""Objects whose keys all differ would otherwise make a table of quadratic size."""
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
-def _filled(blocks: Iterable[list[str]]) -> Iterator[tuple[list[str], Sequence[int]]]:
-    """The lines that are not blank, with their numbers."""
+def text_chunks(blocks: Iterable[list[str]]) -> Iterator[Chunk]:
+    """One post a line. Blank lines are no posts."""
     first = 1
     for lines in blocks:
-        numbers: Sequence[int] = range(first, first + len(lines))
+        numbered = pl.Series("text", lines).str.strip_suffix("\n").to_frame()
+        filled = numbered.with_row_index("line", first).filter(pl.col("text").str.contains(r"\S"))
         first += len(lines)
-        if any(map(str.isspace, lines)):
-            numbers = [at for at, line in zip(numbers, lines, strict=True) if not line.isspace()]
-            lines = [line for line in lines if not line.isspace()]
-        if lines:
-            yield lines, numbers
-
-
-def text_chunks(blocks: Iterable[list[str]]) -> Iterator[Chunk]:
-    for lines, numbers in _filled(blocks):
-        texts = pl.Series("text", lines).str.strip_suffix("\n")
-        yield Chunk({"text": texts}, numbers, {}, texts.item, texts.to_frame)
-
-
-def json_line_chunks(
-    blocks: Iterable[list[str]], names: Mapping[str, str], account: Account, name: str
-) -> Iterator[Chunk]:
-    for lines, numbers in _filled(blocks):
-        found = find_in_messages(lines, names)
-        _note_rivals(found, names, account, name)
-        yield _chunk(found, numbers, lines, _parsed)
+        texts = filled["text"]
+        yield Chunk({"text": texts}, filled["line"].to_list(), {}, texts.item, texts.to_frame)
 
 
 def document_values(text: str) -> Iterator[tuple[int, Any]]:
@@ -72,11 +57,11 @@ def object_chunks(
         numbers, objects = zip(*block, strict=True)
         for row, value in enumerate(objects):
             found.add(row, value, names)
-        _note_rivals(found, names, account, name)
-        yield _chunk(found, numbers, objects, lambda value: value)
+        note_rivals(found, names, account, name)
+        yield found_chunk(found, numbers, objects.__getitem__)
 
 
-def _note_rivals(found: Found, names: Mapping[str, str], account: Account, name: str) -> None:
+def note_rivals(found: Found, names: Mapping[str, str], account: Account, name: str) -> None:
     for item in islice(found.items.values(), 1):
         keys = list(map(str, item)) if isinstance(item, Mapping) else []
         places, rivals = match_names(keys, names)
@@ -87,18 +72,11 @@ def _note_rivals(found: Found, names: Mapping[str, str], account: Account, name:
             )
 
 
-def _parsed(line: str) -> Any:
-    try:
-        return parse_json(line)
-    except ValueError:
-        return line.rstrip("\n")
+def found_chunk(found: Found, numbers: Sequence[int], source: Callable[[int], Any]) -> Chunk:
+    """`numbers` and `source` give the line and the value behind each of `found.rows`."""
 
-
-def _chunk(
-    found: Found, numbers: Sequence[int], values: Sequence[Any], parse: Callable[[Any], Any]
-) -> Chunk:
     def item(at: int) -> Any:
-        return found.items[at] if at in found.items else parse(values[found.rows[at]])
+        return found.items[at] if at in found.items else source(found.rows[at])
 
     def table() -> pl.DataFrame:
         columns: dict[str, list[str | None]] = {}
@@ -116,10 +94,6 @@ def _chunk(
     one_each = len(found.rows) == len(numbers) and not found.empty
     lines = numbers if one_each else [numbers[row] for row in found.rows]
     return Chunk(found.columns(), lines, found.reasons, lambda at: _cell(item(at)) or "null", table)
-
-
-_COLUMNS = 500
-"""Objects whose keys all differ would otherwise make a table of quadratic size."""
 
 
 def _cell(value: Any) -> str | None:

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from weanstream.adapters.files import documents
 from weanstream.adapters.files.account import Account, Chunk
 from weanstream.adapters.files.delimited import delimited_rows, find_separator, first_rows
+from weanstream.adapters.files.json_lines import json_line_chunks
 from weanstream.adapters.files.sources import (
     JSON_LINES,
     TABLES,
     WORKBOOKS,
     Source,
-    line_blocks,
     open_bytes,
+    split_lines,
+    text_blocks,
 )
 from weanstream.adapters.files.tables import header_strength, table_chunks
 from weanstream.errors import InputError
@@ -39,33 +41,36 @@ def source_chunks(
             yield from workbook_chunks(stream, reading, account, name)
             return
         text = open_text(stream, reading.encoding)
-        rest = line_blocks(text)
-        first = next(rest, [])
+        rest = text_blocks(text)
+        first = next(rest, [""])
+        first[0] = first[0].removeprefix("\ufeff") or "\n"
         blocks = chain([first], rest)
-        sample = [line for line in first[:_SAMPLE_LINES] if not line.isspace()]
-        if not sample and not any(map(str.strip, first)):
-            sample = ["\n"]
+        sample = [line + "\n" for line in islice(_filled_lines(first), _SAMPLE_LINES)] or ["\n"]
         kind = reading.input_format
         if kind == "json" or (kind == "auto" and _is_json(source, sample)):
             if _is_json_lines(source, sample):
-                chunks = documents.json_line_chunks(blocks, names, account, name)
+                chunks = json_line_chunks(blocks, names, account, name)
             else:
-                values = documents.document_values("".join(first) + text.read())
+                values = documents.document_values("".join([*first, text.read()]))
                 chunks = documents.object_chunks(values, names, account, name)
         elif kind == "auto" and sample[0].lstrip().lower().startswith(("<?xml", "<!doc", "<html")):
             raise InputError("it is XML or a web page; save it as CSV or xlsx")
         else:
-            separator = reading.delimiter or find_separator(first, names)
+            separator = reading.delimiter or find_separator(sample, names)
             if kind == "table" or (
                 kind == "auto" and _is_table(source, sample, separator, reading)
             ):
-                rows = delimited_rows(blocks, separator)
+                rows = delimited_rows(map(split_lines, blocks), separator)
                 chunks = table_chunks(rows, names, account, name, separator)
             else:
                 if kind == "auto" and sample[0].strip():
                     account.note(f"{name}: read as plain text, one post a line.")
-                chunks = documents.text_chunks(blocks)
+                chunks = documents.text_chunks(map(split_lines, blocks))
         yield from ((name, chunk) for chunk in chunks)
+
+
+def _filled_lines(block: list[str]) -> Iterator[str]:
+    return (line for piece in block for line in piece.split("\n") if line.strip())
 
 
 def _is_json(source: Source, sample: list[str]) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from weanstream.adapters.files.account import Account, Chunk, counted, printable
+from weanstream.adapters.files.date_order import with_date_order
 from weanstream.adapters.files.distinct import CUT, MADE, OWN, find_repeats
 from weanstream.adapters.files.documents import object_chunks
 from weanstream.adapters.files.formats import source_chunks
@@ -92,9 +93,9 @@ class _Collector:
         parts: list[pl.DataFrame] = []
         roles: set[str] = set()
         tally: Counter[str] = Counter()
-        for place, chunk in chunks:
+        for place, chunk, settled in with_date_order(chunks, reading):
             roles.update(chunk.columns)
-            posts = self._shape(place, chunk, reading)
+            posts = self._shape(place, chunk, settled)
             ids = posts["id"]
             long = ids.filter(ids.str.contains(f"^[0-9]{{{_EXCEL_DIGITS + 1},}}$"))
             tally.update(
@@ -102,6 +103,7 @@ class _Collector:
                 nameless=ids.null_count(),
                 timeless=posts["time"].null_count(),
                 damaged=int(posts["text"].str.contains("\ufffd", literal=True).sum()),
+                worded=int((posts["text"] != "").sum()),
                 long=len(long),
                 whole=int((~long.str.ends_with("0")).sum()),
             )
@@ -143,8 +145,10 @@ class _Collector:
         notes = {
             "nameless": "no id, so equal rows count as different posts (see --id-column)",
             "timeless": "no time, and so no window (see --time-column)",
-            "damaged": "bytes that could not be decoded, now \ufffd (see --encoding)",
+            "damaged": "\ufffd, the mark of bytes that could not be decoded (see --encoding)",
         }
+        if tally["posts"] and not tally["worded"]:
+            self.account.note(f"{name}: every text is empty (see --text-column).")
         waived = {"nameless": reading.id_column, "timeless": reading.time_column}
         for kind, note in notes.items():
             if tally[kind] and waived.get(kind) != NONE:

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from io import StringIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -19,7 +21,8 @@ STDIN = Path("-")
 TABLES = {".csv", ".tsv", ".tab"}
 JSON_LINES = {".jsonl", ".ndjson"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-CHUNK_CHARS = 1 << 21
+PIECE_CHARS = 1 << 15
+_BLOCK_PIECES = 64
 
 _PACKED = {".gz", ".bz2", ".xz"}
 _READABLE = TABLES | JSON_LINES | WORKBOOKS | {".json", ".txt"}
@@ -89,10 +92,13 @@ def open_bytes(source: Source) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def line_blocks(text: IO[str]) -> Iterator[list[str]]:
-    first = True
-    while lines := text.readlines(CHUNK_CHARS):
-        if first:
-            lines[0] = lines[0].removeprefix("\ufeff") or "\n"
-            first = False
-        yield lines
+def text_blocks(text: IO[str]) -> Iterator[list[str]]:
+    """Each block is in pieces of whole lines, since one large string costs twice the time."""
+    pieces = iter(lambda: text.read(PIECE_CHARS) + text.readline(), "")
+    while block := list(islice(pieces, _BLOCK_PIECES)):
+        yield block
+
+
+def split_lines(block: list[str]) -> list[str]:
+    """With their ends. `str.splitlines` would also break at characters that posts hold."""
+    return list(chain.from_iterable(map(StringIO, block)))

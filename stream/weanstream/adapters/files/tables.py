@@ -111,6 +111,7 @@ def _take(
     """Rows up to the next different header, as appended files have. Returns how many it used."""
     cells, lines = rows
     width, text = len(header.names), header.places["text"]
+    marks = [at for role, at in header.places.items() if role in ("text", "id", "time", "day")]
     # Only a row of the wrong width, or one that starts blank or like the header, is looked at.
     suspects = {"", header.names[0]}
     odd = [
@@ -141,8 +142,10 @@ def _take(
             refused[at] = "the row has more cells than the header"
         elif len(row) <= text:
             refused[at] = "the row ends before its text"
-        elif _TOTAL.fullmatch(stripped[0]) and not stripped[text]:
+        elif not stripped[text] and _TOTAL.fullmatch(stripped[0]):
             refused[at] = "the row is a total"
+        elif len(marks) > 1 and not any(stripped[place] for place in marks if place < len(row)):
+            refused[at] = "the row has no text, id or time"
         cells[at] = row[:width] + [""] * (width - len(row))
     kept: Sequence[int] = range(end)
     if dropped or end < len(cells):
