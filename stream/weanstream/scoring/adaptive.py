@@ -72,7 +72,7 @@ class Adaptive:
         mass = _totals(graph.links).clip(min=1e-6)
         # A flood is discounted twice over on its emoticons, or they would buy its weight back.
         discount = flood_weights(graph)
-        weights = discount * (1 + discount * (mass - 1))
+        weights = discount * np.maximum(discount * mass, 1)
 
         event_posts, bases = (
             graph.per_event(weights),
