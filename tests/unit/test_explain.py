@@ -51,6 +51,12 @@ def test_samples_are_not_copies_of_each_other(model):
     assert sum(ANGRY[0] in sample.text for sample in reasons.samples) == 1
 
 
+def test_particles_and_pronouns_are_left_out(model):
+    found = shifts(explain(model, samples(["你们这也太可恶了吧"] * 9), samples([]), "anger"))
+    assert "可恶" in found
+    assert not found.keys() & {"你们", "这", "也", "了", "吧"}
+
+
 def test_nothing_to_explain(model):
     assert explain(model, samples([]), samples(ANGRY), "anger") == Reasons((), ())
     assert explain(model, samples(["", "转发微博"]), samples([]), "anger") == Reasons((), ())

@@ -1,10 +1,12 @@
+import re
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from weanstream.errors import SettingError
 from weanstream.settings import MINUTE
-from weanstream.watchlist import Watchlist, parse_watchlist
+from weanstream.watchlist import Policy, Watchlist, parse_watchlist
 
 CONFIG = """
 window = "1m"
@@ -70,6 +72,13 @@ def test_variables_are_read_only_on_need(monkeypatch):
         desk.reveal("secret")
     monkeypatch.setenv("DESK_SECRET", "SEC1\n")
     assert desk.reveal("secret") == "SEC1"
+
+
+def test_the_manual_has_a_valid_example_and_every_key():
+    manual = (Path(__file__).parents[2] / "docs/alerts.md").read_text("utf-8")
+    example = parse(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    assert example.receivers_of("青禾镇停水") == ("desk", "night")
+    assert [key for key in Policy.__struct_fields__ if f"`{key}`" not in manual] == []
 
 
 def test_repr_hides_the_url():

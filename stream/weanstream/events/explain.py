@@ -51,6 +51,7 @@ class Case(NamedTuple):
     window: pl.DataFrame
     baseline: pl.DataFrame
     emotion: str
+    depth: float = 1  # the part of WINDOW_POSTS and BASELINE_POSTS to read
 
 
 def explain(model: "Model", window: pl.DataFrame, baseline: pl.DataFrame, emotion: str) -> Reasons:
@@ -63,12 +64,12 @@ def explain_all(model: "Model", window: pl.DataFrame, baseline: pl.DataFrame) ->
     return dict(zip(EMOTIONS, explain_cases(model, cases), strict=True))
 
 
-def explain_cases(model: "Model", cases: Sequence[Case], depth: float = 1) -> list[Reasons]:
-    """Many at once, with each distinct text read once. A `depth` under 1 reads fewer posts."""
+def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
+    """Many at once, with each distinct text read once."""
     nothing = [Reasons((), ())] * len(cases)
     if not any(case.window.height for case in cases):
         return nothing
-    posts = _gather(cases, depth)
+    posts = _gather(cases)
     texts = posts["text"].unique(maintain_order=True)
     readings = model.reader.read(texts)
     posts = posts.join(texts.to_frame().with_row_index("row"), on="text", maintain_order="left")
@@ -86,8 +87,10 @@ def explain_cases(model: "Model", cases: Sequence[Case], depth: float = 1) -> li
     shown = posts["row"].unique().sort()
     contributions = model.contributions(readings[shown])
     parts = _parts(posts, contributions.with_columns(row=shown.gather(contributions["row"])))
-    shifts = _shifts(parts)
-    return _reasons(len(cases), *pl.collect_all([_largest(shifts), _typical(posts, parts, shifts)]))
+    shifts = _shifts(parts.filter(_is_telling(readings)))
+    return _reasons(
+        len(cases), _largest(shifts).collect(), _typical(posts, parts, shifts).collect()
+    )
 
 
 def _reasons(cases: int, words: pl.DataFrame, candidates: pl.DataFrame) -> list[Reasons]:
@@ -108,13 +111,12 @@ def thin(posts: pl.DataFrame, limit: int) -> pl.DataFrame:
     return posts if posts.height <= limit else posts[np.arange(limit) * posts.height // limit]
 
 
-def _gather(cases: Sequence[Case], depth: float) -> pl.DataFrame:
+def _gather(cases: Sequence[Case]) -> pl.DataFrame:
     """One row per case and post. `weight` takes the window's mean less the baseline's."""
-    window, baseline = round(WINDOW_POSTS * depth), round(BASELINE_POSTS * depth)
     sides = [
-        side
+        thin(posts, round(limit * case.depth))
         for case in cases
-        for side in (thin(case.window, window), thin(case.baseline, baseline))
+        for posts, limit in ((case.window, WINDOW_POSTS), (case.baseline, BASELINE_POSTS))
     ]
     sizes = np.array([side.height for side in sides])
     side = np.repeat(np.arange(len(sides)), sizes)
@@ -126,7 +128,7 @@ def _gather(cases: Sequence[Case], depth: float) -> pl.DataFrame:
     )
 
 
-def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.LazyFrame:
+def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.DataFrame:
     """Each word's part of its post's evidence."""
     scores = contributions.select(LABELS).to_numpy()
     # Squaring gives the credit to the few words that decided a post, not to its many small ones.
@@ -142,21 +144,30 @@ def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.LazyFrame:
         .with_columns(
             part=pl.col("evidence") * pl.col("credit") / pl.col("credit").sum().over("post")
         )
-        .filter(pl.col("word").str.contains(r"[\p{L}\p{N}\p{So}]"))
+        .select("post", "case", "word", "weight", "part")
+        .collect()
     )
 
 
-def _shifts(parts: pl.LazyFrame) -> pl.LazyFrame:
+def _is_telling(readings: pl.DataFrame) -> pl.Expr:
+    """Particles and pronouns do sway the scorer, but tell the reader nothing."""
+    columns = ("words", "own_emoticons", "quoted_emoticons")
+    content = pl.concat([readings[column].explode() for column in columns])
+    return pl.col("word").is_in(content.implode()) | pl.col("word").str.contains(r"\w{3}")
+
+
+def _shifts(parts: pl.DataFrame) -> pl.DataFrame:
     shift = (pl.col("part") * pl.col("weight")).sum()
     return parts.group_by("case", "word").agg(shift=shift.round(4), posts=pl.col("post").n_unique())
 
 
-def _largest(shifts: pl.LazyFrame) -> pl.LazyFrame:
+def _largest(shifts: pl.DataFrame) -> pl.LazyFrame:
     # One post's word is an anecdote, and a loss matters less to the reader than a gain.
     shift = pl.col("shift")
     rank = pl.max_horizontal(shift, -shift / 2) * (1 - 0.6 / pl.col("posts"))
     return (
-        shifts.filter(shift.abs() >= _LEAST_SHIFT)
+        shifts.lazy()
+        .filter(shift.abs() >= _LEAST_SHIFT)
         .sort(rank, "word", descending=[True, False])
         .filter(pl.int_range(pl.len()).over("case") < _WORDS)
         .sort("shift", "word", descending=[True, False])
@@ -164,10 +175,11 @@ def _largest(shifts: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def _typical(posts: pl.DataFrame, parts: pl.LazyFrame, shifts: pl.LazyFrame) -> pl.LazyFrame:
+def _typical(posts: pl.DataFrame, parts: pl.DataFrame, shifts: pl.DataFrame) -> pl.LazyFrame:
     """The window's posts that show the emotion, in the words that gained, and say enough."""
     gains = (
-        parts.join(shifts, on=["case", "word"])
+        parts.lazy()
+        .join(shifts.lazy(), on=["case", "word"])
         .group_by("post")
         .agg(
             gain=pl.col("shift").max().clip(lower_bound=0),

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 _VOLUME = "volume"
 _RETELL = 4  # baselines with no alert on an emotion, before a negative event is news again
 _CALM_SIGMAS = 1.5
-_DEPTH = 0.4  # explaining a post costs ten times as much as scoring it
+# Explaining a post costs several times as much as scoring it, so a crowd of alerts shares one
+# alert's posts, down to these parts. Most posts of a negative event show why, so few will do.
+_LEAST_DEPTH = {"rise": 0.4, "surge": 0.2, "negative": 0.15}
 
 
 class Turn(NamedTuple):
@@ -43,7 +45,15 @@ def memory(policy: Policy) -> int:
 
 def with_reasons(model: "Model", turns: Sequence[Turn], cases: Sequence[Case]) -> list[Alert]:
     """The finished records. There is a case for each firing turn, in order."""
-    reasons = iter(explain_cases(model, cases, _DEPTH))
+    kinds = [turn.alert.kind for turn in turns if turn.alert.state == "firing"]
+    shared = [
+        case._replace(
+            depth=max(1 / len(cases), _LEAST_DEPTH[kind]),
+            baseline=case.baseline.clear() if kind == "negative" else case.baseline,
+        )
+        for case, kind in zip(cases, kinds, strict=True)
+    ]
+    reasons = iter(explain_cases(model, shared))
     return [
         replace(alert, **next(reasons)._asdict()) if alert.state == "firing" else alert
         for alert, *_ in turns

@@ -22,6 +22,7 @@ Integers = NDArray[np.int64]
 USUAL_DISPERSION = 0.8
 _USUAL_WEIGHT = 6  # in windows
 _LEAST_DISPERSION = 0.6
+_USUAL_WANDER = 0.07
 # A real shift inside the baseline is one jump, and must not pass for noise. So a jump counts up to
 # so many variances, or in large windows, where all jumps are many variances, up to this angle.
 _LARGEST_JUMP, _LARGEST_ANGLE = 4.0, 0.12
@@ -75,6 +76,11 @@ class Pool:
         return np.maximum(
             measured / (self.sums[..., _JUMPS, None] + _USUAL_WEIGHT), _LEAST_DISPERSION
         )
+
+    @property
+    def wander(self) -> Floats:
+        """The least variance to assume: a few large windows say little of how much shares move."""
+        return _USUAL_WANDER**2 / (1 + self.sums[..., _JUMPS, None])
 
     def take(self, *index: Any) -> "Pool":
         return Pool(self.sums[index], self.first[index])

@@ -130,7 +130,7 @@ def _rises(
     """An emotion is above its baseline, beyond chance and by enough to matter."""
     spans = np.array(SPANS)[:, None]
     now, before = past.pool(0, spans), past.pool(spans, limits.baseline_windows)
-    noise = before.dispersion * (now.variance + before.variance) + _DRIFT
+    noise = np.maximum(before.dispersion * (now.variance + before.variance), before.wander) + _DRIFT
     sigmas = (angle(now.shares) - angle(before.shares)) / np.sqrt(noise)
     sigmas[0] -= _LONE_WINDOW
     sigmas[np.minimum(now.posts, before.posts) < limits.min_posts] = 0
