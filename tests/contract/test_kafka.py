@@ -169,3 +169,32 @@ def test_a_wrong_setting_is_named(kafka_address, wrong, named):
     with pytest.raises(SettingError, match=named) as raised:
         ensure_topics(Kafka(**{"kafka": kafka_address} | wrong), ["posts"])
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_join_that_completes_between_two_polls_is_not_lost(kafka_address, topic):
+    """On its own, kafka-python then waits for ever, if it was new partitions that began it."""
+    settings = Kafka(kafka_address, input_topic=topic.name)
+    with (
+        closing(open_source(settings, topic.name)) as leader,
+        closing(open_source(settings, topic.name)) as slow,
+    ):
+
+        def poll_until(source, condition):
+            wait_for(lambda: source.poll(1, 0.05) or condition(), "the group to change", 30)
+
+        def share(partitions):
+            def shared():
+                both = leader.assignment() | slow.assignment()
+                return len(topic.members(topic.name)) == 2 and len(both) == partitions
+
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(poll_until, (leader, slow), (shared, shared)))
+
+        topic.grow(2)
+        poll_until(leader, leader.assignment)
+        share(2)
+        topic.grow(4)
+        poll_until(leader, lambda: not leader.assignment())
+        poll_until(slow, lambda: len(slow.assignment()) == 2)
+
+        share(4)

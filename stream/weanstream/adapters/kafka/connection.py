@@ -98,6 +98,8 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
     failure: Exception | None = None
 
     def get_connection(self, *args: Any, **kwargs: Any) -> KafkaConnection:
+        if isinstance(self.failure, SaslAuthenticationFailedError) and not self.bootstrapped:
+            raise self.failure  # trying the same password again could lock the account
         connection = super().get_connection(*args, **kwargs)
         if not connection.init_future.is_done:
             connection.init_future.add_errback(self._failed, connection)

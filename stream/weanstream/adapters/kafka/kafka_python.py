@@ -53,6 +53,9 @@ class PythonMember(ConsumerRebalanceListener):  # type: ignore[misc]
     # The two listeners run on the library's I/O thread while `poll` waits, and must not block.
 
     def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
+        # When new partitions begin a join, the library forgets it if that poll ends first, and the
+        # member waits for ever. There is no public way to say that a join is still needed.
+        self._consumer._coordinator.request_rejoin()
         self._joining = True
         self._assigned(())
 
