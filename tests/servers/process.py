@@ -70,6 +70,12 @@ class Server:
         return self._process.pid
 
     @property
+    def status(self) -> int | None:
+        """The exit status, or None while it runs."""
+        assert self._process is not None
+        return self._process.poll()
+
+    @property
     def log(self) -> str:
         """What the server has printed since it was last started."""
         return (self.folder / "output.log").read_text(errors="replace")
@@ -103,6 +109,10 @@ class Server:
         if self._process is not None:
             self._process.kill()
             self._process.wait()
+
+    def signal(self, number: int) -> None:
+        assert self._process is not None
+        self._process.send_signal(number)
 
     def restart(self) -> None:
         self.stop()

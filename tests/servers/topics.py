@@ -104,6 +104,10 @@ class Topic:
                         messages.append(message)
             return messages
 
+    def ends(self) -> dict[int, int]:
+        """The offset after each partition's last committed message."""
+        return {message.partition(): message.offset() + 1 for message in self.read()}
+
     def committed(self, group: str) -> dict[int, int]:
         with closing(Consumer(self.options | {"group.id": group})) as consumer:
             keys = [TopicPartition(self.name, p) for p in range(self.partitions())]

@@ -1,0 +1,98 @@
+"""The files in deploy/ and the compose file. No container is started, since that needs an engine."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from kubernetes_validate import validate
+
+from tests.recovery.processes import WEANSTREAM
+from tests.servers.process import program
+
+ROOT = Path(__file__).parents[2]
+KUBERNETES = ROOT / "deploy/kubernetes"
+COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text("utf-8"))
+
+
+def manifests(kind: str | None = None) -> list[dict]:
+    files = yaml.safe_load((KUBERNETES / "kustomization.yaml").read_text("utf-8"))["resources"]
+    texts = [(KUBERNETES / name).read_text("utf-8") for name in files]
+    found = [manifest for text in texts for manifest in yaml.safe_load_all(text)]
+    return [manifest for manifest in found if kind in (None, manifest["kind"])]
+
+
+def as_autoscaler(scaled: dict) -> dict:
+    """What KEDA makes of a ScaledObject, whose own schema the validator does not have."""
+    spec = scaled["spec"]
+    return {
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": scaled["metadata"],
+        "spec": {
+            "scaleTargetRef": {"kind": "Deployment", **spec["scaleTargetRef"]},
+            "minReplicas": spec["minReplicaCount"],
+            "maxReplicas": spec["maxReplicaCount"],
+            **spec["advanced"]["horizontalPodAutoscalerConfig"],
+        },
+    }
+
+
+@pytest.mark.parametrize("manifest", manifests(), ids=lambda manifest: manifest["kind"])
+def test_manifests_follow_the_kubernetes_schemas(manifest):
+    checked = as_autoscaler(manifest) if manifest["kind"] == "ScaledObject" else manifest
+    assert validate(checked, "1.33", strict=True) == "1.33"
+
+
+def test_scaling_follows_the_workers_own_group():
+    [scaled], [settings] = manifests("ScaledObject"), manifests("ConfigMap")
+    deployments = [manifest["metadata"]["name"] for manifest in manifests("Deployment")]
+    [trigger] = scaled["spec"]["triggers"]
+    variables = {value for key, value in trigger["metadata"].items() if key.endswith("FromEnv")}
+
+    assert scaled["spec"]["scaleTargetRef"]["name"] in deployments
+    assert variables == {"WEANSTREAM_KAFKA", "WEANSTREAM_GROUP", "WEANSTREAM_INPUT_TOPIC"}
+    assert variables <= settings["data"].keys()
+
+
+def test_containers_use_only_flags_and_variables_that_exist():
+    services = COMPOSE["services"]
+    commands = [
+        *(
+            each["spec"]["template"]["spec"]["containers"][0]["args"]
+            for each in manifests("Deployment")
+        ),
+        *(services[name]["command"] for name in ("worker", "serve")),
+        *(shlex.split(part)[1:] for part in services["feed"]["command"][0].split("|")),
+    ]
+    helps = {
+        name: subprocess.check_output(
+            [WEANSTREAM, name, "--help"], text=True, env={"COLUMNS": "200"}
+        ).split()
+        for name in {command[0] for command in commands}
+    }
+    for name, *arguments in commands:
+        assert {word for word in arguments if word.startswith("--")} <= set(helps[name])
+    for variable in [*manifests("ConfigMap")[0]["data"], *services["serve"]["environment"]]:
+        if variable.startswith("WEANSTREAM_"):
+            flag = variable.replace("WEANSTREAM_", "--").replace("_", "-").lower()
+            assert flag in helps["consume"] + helps["serve"]
+
+
+def test_compose_publishes_on_loopback_only_and_mounts_files_that_exist():
+    for service in COMPOSE["services"].values():
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
+        for source, *_ in (volume.split(":") for volume in service.get("volumes", [])):
+            assert source in COMPOSE["volumes"] or (ROOT / source).is_dir()
+
+
+def test_prometheus_rules_pass_their_tests():
+    folder = ROOT / "deploy/prometheus"
+    command = [program("promtool", "prometheus"), "test", "rules", folder / "rules.test.yml"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+    [group] = yaml.safe_load((folder / "rules.yml").read_text("utf-8"))["groups"]
+    tests = (folder / "rules.test.yml").read_text("utf-8")
+    assert all(rule["alert"] in tests for rule in group["rules"])
