@@ -1,6 +1,6 @@
 """What a group's stored totals mean. Totals of two layouts must never be added together."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 import msgspec
@@ -40,6 +40,10 @@ class Layout:
     def windows(self) -> Windows:
         return Windows(self.window, self.network_window)
 
+    def differs_in_model_alone(self, stored: "Layout") -> bool:
+        """Then its totals mean the same as ours, though another model estimated them."""
+        return stored.model != self.model and replace(stored, model=self.model) == self
+
     def require_same(self, stored: "Layout") -> None:
         ours, theirs = self._shown(), stored._shown()
         conflicts = [
@@ -48,9 +52,10 @@ class Layout:
             if ours[name] != theirs[name]
         ]
         if conflicts:
+            switch = ", pass --switch-model" if self.differs_in_model_alone(stored) else ""
             raise StateError(
                 f"this group's state was built with {', '.join(conflicts)}; "
-                "use the same settings, or start a new --group"
+                f"use the same settings{switch}, or start a new --group"
             )
 
     def _shown(self) -> dict[str, object]:

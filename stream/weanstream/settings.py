@@ -166,6 +166,10 @@ class Progress:
         None, "Where a new group begins, as an ISO 8601 time.  [default: the start of the topic]"
     )
 
+    switch_model: bool = setting(
+        False, "Go on with a group that another model scored. Its stored totals stay as they are."
+    )
+
     def __post_init__(self) -> None:
         _ = self.start_time
 

@@ -73,11 +73,17 @@ def consume(
         for fault in connection.faults():
             raise SettingError(f"Redis at {connection.address} cannot be used: {fault}")
         layout = engine.layout(kafka.input_topic)
-        # Checked before Kafka is touched, and claimed after: a run that fails leaves nothing.
-        layout.require_same(store.layout() or layout)
+        # Checked before Kafka is touched, and written after: a run that fails changes nothing.
+        stored = store.layout() or layout
+        switching = progress.switch_model and layout.differs_in_model_alone(stored)
+        if not switching:
+            layout.require_same(stored)
         ensure_topics(kafka, [kafka.input_topic, *outputs.topics])
         sink = stack.enter_context(closing(open_sink(kafka)))
         source = stack.enter_context(closing(open_source(kafka, redis.group)))
+        if switching:
+            store.switch_model(layout)
+            log.warning("group %s has switched from %s", redis.group, stored.model)
         ports = Ports(source, sink, store, monitor)
         worker = Worker(ports, engine, kafka.input_topic, outputs, progress, receivers)
         log.info("group %s is reading %s with %s", redis.group, kafka.input_topic, layout.model)

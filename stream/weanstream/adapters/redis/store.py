@@ -30,6 +30,11 @@ class RedisStore(RedisView):
         layout.require_same(Layout.decode(stored))
         self._claimed = stored.decode()
 
+    def switch_model(self, layout: Layout) -> None:
+        """Workers that still run the old model have their next commit refused, and stop."""
+        with self.connection.client() as client:
+            client.set(self._prefix + "layout", layout.encode())
+
     def positions(self) -> dict[int, Position]:
         with self.connection.client() as client:
             held = client.hgetall(self._prefix + "positions")
