@@ -1,6 +1,7 @@
 """`weanstream analyze`: files to records, tables or a summary, with no servers."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -49,6 +50,8 @@ def analyze(
     from weanstream.scoring.model import Model
     from weanstream.watchlist import parse_watchlist
 
+    # So that `kill` and `timeout` remove the drafts, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     engine = Engine(Model.load(scoring), windows, parse_watchlist(config))
     listeners: list[Callable[[Step], None]] = []
     with staged(files) as staging:

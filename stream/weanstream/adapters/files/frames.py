@@ -18,11 +18,11 @@ ZONE = "Asia/Shanghai"
 
 
 def is_frame(value: object) -> TypeGuard["pd.DataFrame"]:
-    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+    return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
 def is_series(value: object) -> TypeGuard["pd.Series[Any]"]:
-    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].Series)
+    return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
 
 
 def series_values(series: "pd.Series[Any]", missing: str | None) -> list[Any]:

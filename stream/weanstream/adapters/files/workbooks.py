@@ -1,10 +1,11 @@
 """Excel and OpenDocument workbooks, to chunks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from weanstream.adapters.files.account import Account, Chunk
 from weanstream.adapters.files.tables import NoPostsError, Rows, table_chunks
@@ -13,6 +14,8 @@ from weanstream.posts.objects import as_text
 from weanstream.posts.options import Reading
 
 _CHUNK_ROWS = 20_000
+
+_Cell = tuple[int, int]
 
 
 def workbook_chunks(
@@ -29,7 +32,7 @@ def workbook_chunks(
         read = []
         for title in titles:
             place = f"{name} [{title}]" if len(book.sheet_names) > 1 else name
-            rows = _sheet_rows(book.get_sheet_by_name(title))
+            rows = _sheet_rows(book, title)
             try:
                 for chunk in table_chunks(rows, reading.names, account, place, "\t"):
                     read.append(title)
@@ -48,14 +51,37 @@ def workbook_chunks(
         account.note(f"{name}: read {len(set(read))} sheets; choose one with --sheet.")
 
 
-def _sheet_rows(sheet: CalamineSheet) -> Iterator[Rows]:
+def _sheet_rows(book: CalamineWorkbook, title: str) -> Iterator[Rows]:
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        merges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet, merges = book.get_sheet_by_name(title, load_merged_cells=False), []
     if sheet.start is None:
         return
-    rows, number = sheet.iter_rows(), 1
+    rows, number = _filled_down(sheet.iter_rows(), merges, sheet.start[1]), 1
     while block := list(islice(rows, _CHUNK_ROWS)):
         cells = [[cell if type(cell) is str else _text(cell) for cell in row] for row in block]
         yield Rows(cells, list(range(number, number + len(block))))
         number += len(block)
+
+
+def _filled_down(
+    rows: Iterator[list[Any]], merges: list[tuple[_Cell, _Cell]], margin: int
+) -> Iterator[list[Any]]:
+    """An event or a day is often merged over its rows, and stored only in the first of them."""
+    starting = defaultdict(list)
+    for (top, left), (bottom, _) in merges:
+        starting[top].append((left - margin, bottom))
+    running: dict[int, tuple[Any, int]] = {}
+    for number, row in enumerate(rows):
+        running = {place: each for place, each in running.items() if number <= each[1]}
+        for place, (value, _) in running.items():
+            row[place] = value
+        for place, bottom in starting.get(number, ()):
+            if 0 <= place < len(row):
+                running[place] = row[place], bottom
+        yield row
 
 
 def _text(cell: Any) -> str:
