@@ -28,6 +28,7 @@ class EmoticonTable:
         """Columns: emoticon, then the six emotions."""
         self._values: Vectors = table.select(EMOTIONS).to_numpy().astype(np.float32)
         self._names = frozenset(table["emoticon"])
+        self._strengths = dict(zip(table["emoticon"], self._values.sum(axis=1), strict=True))
         self._index = pl.Enum(table["emoticon"])
         brackets = table["emoticon"].filter(table["emoticon"].str.starts_with("["))
         self._brackets = "|".join([*brackets.str.escape_regex(), rf"{_SERIES}{_NAME}\]"])
@@ -82,9 +83,11 @@ class EmoticonTable:
         return sums
 
     def _name(self, match: str) -> str | None:
-        # A sequence that the table lacks, such as 🤦‍♀, means what its first picture means.
-        for name in (match, match.partition(_JOINER)[0], re.sub(_SERIES, "[", match)):
-            if name in self._names:
-                return name
+        if match in self._names:
+            return match
+        # A sequence that the table lacks, such as 👩‍❤‍👨, means what its strongest picture means.
+        parts = re.sub(_SERIES, "[", match).split(_JOINER)
+        if known := [part for part in parts if part in self._names]:
+            return max(known, key=self._strengths.__getitem__)
         face = faces.face_name(match)
         return face if face in self._names else None

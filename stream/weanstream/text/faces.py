@@ -5,6 +5,7 @@ Cheeks, arms and brackets round a face need no pattern: they go out with the oth
 """
 
 import re
+from functools import lru_cache
 
 _FAMILIES = {
     "T_T": r"\b(?:t[_^.o]{1,3}t|t t|tat|tvt|qaq|qwq|qvq|q_q)\b|t[口ω▽△д]t|:'\("
@@ -26,6 +27,7 @@ PATTERN = "|".join(_FAMILIES.values()).replace(r"\b", r"(?-u:\b)")
 """Any face, for polars."""
 
 
+@lru_cache(maxsize=4096)
 def face_name(face: str) -> str | None:
     """
     >>> face_name("qaq"), face_name("^▽^"), face_name("[泪]")

@@ -30,28 +30,12 @@ PLAIN_CHARACTERS = frozenset("人说看想做听用吃喝买卖找走问请事�
 """So common as words that they are nodes alone, and are not taken for part of an unknown word."""
 
 EMPTY_WORDS = _words(
-    """可以 可能 应该 应当 能够 需要 就是 还是 只是 也是 都是 真是 算是 像是 有人 还有 只有 只能 不能
-    成为 作为 进行 起来 出来 下来 上来 过来 下去 出去 开始 时候 东西 样子 好像 是不是 有没有 能不能
-    会不会 知道 觉得 感觉 感到 我会 看来 还好 不了 不到 才能 就算 是否 所有 认为 看到 看看 来说 话说 the and for you that this with are was not
-    to of in is no oh or it on at my me be so we an"""
+    """可以 可能 应该 应当 能够 需要 就是 还是 只是 也是 都是 真是 算是 像是 有人 还有 只有 只能
+    不能 成为 作为 进行 起来 出来 下来 上来 过来 下去 出去 开始 时候 东西 样子 好像 是不是 有没有
+    能不能 会不会 知道 我会 看来 还好 不了 不到 才能 就算 是否 所有 认为 看到 看看 来说 话说
+    the and for you that this with are was not to of in is no oh or it on at my me be so we an"""
 )
 
-BEFORE = (
-    "",
-    "很",
-    "太",
-    "好",
-    "真",
-    "挺",
-    "最",
-    "更",
-    "非常",
-    "十分",
-    "有点",
-    "不",
-    "不太",
-    "没",
-    "别",
-)
-AFTER = ("", "了", "的", "着", "极了")
+BEFORE = tuple(sorted(_words("很 太 好 真 挺 最 更 非常 十分 有点 不 不太 没 别")))
+AFTER = ("了", "的", "着", "极了")
 """What jieba's dictionary ties to emotion words, in entries such as 太高兴 and 有点烦."""

@@ -34,7 +34,7 @@ _EMOTION_OF = {name: key for key, names in _SPELLINGS.items() for name in [key, 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     table: pl.DataFrame
-    """An ENTRIES frame: distinct folded words or emoticons, with intensities above 0 and up to 9."""
+    """An ENTRIES frame: distinct folded words or emoticons, each with an intensity up to 9."""
 
     @classmethod
     def load(cls, path: Path) -> "Lexicon":

@@ -1,6 +1,7 @@
 """One spelling for each way of writing the same thing: width, case, script, spacing, length."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-HAN = "\u3400-\u9fff"
+HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 """For use inside a character class."""
 
 LONGEST_RUN = 3
@@ -17,6 +18,8 @@ LONGEST_RUN = 3
 # Control and format characters, accents left over by NFKC, variation selectors, private use and
 # skin tones. The zero-width joiner stays for now, since it holds an emoji sequence together.
 _INVISIBLE = r"[\p{Cf}\p{M}\p{Co}\p{Cc}\u1160\x{1f3fb}-\x{1f3ff}--\u200d\t\n\r]+"
+# Most texts hold only characters that `_folding_table` folds one for one.
+_BEYOND_THE_TABLE = f"[^\t\n\r -~！-～{HAN}。、“”《》【】]"
 _END = "\x00"
 
 _H = f"[{HAN}]"
@@ -65,11 +68,21 @@ def close_up(texts: pl.Series) -> pl.Series:
     ['气死我了!', '好害怕', '今天 很好']
     """
     # Few texts are spaced out, and only those pay for Python's look-around.
-    rows = texts.str.contains(_MAYBE_SPACED).arg_true()
-    if rows.is_empty():
-        return texts
-    closed = [_SPACED.sub(_han_only, text) for text in texts.gather(rows).to_list()]
-    return texts.clone().scatter(rows, closed)
+    return _change_where(
+        texts, _MAYBE_SPACED, lambda few: pl.Series([_SPACED.sub(_han_only, text) for text in few])
+    )
+
+
+def _change_where(
+    texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    rows = texts.str.contains(pattern).arg_true()
+    return texts if rows.is_empty() else texts.clone().scatter(rows, change(texts.gather(rows)))
+
+
+def _fold_any(texts: pl.Series) -> pl.Series:
+    text = pl.first().str.normalize("NFKC").str.to_lowercase().str.replace_all(_INVISIBLE, "")
+    return texts.to_frame().select(text).to_series()
 
 
 def _han_only(match: re.Match[str]) -> str:
@@ -78,10 +91,9 @@ def _han_only(match: re.Match[str]) -> str:
 
 def _folded_codes(texts: pl.Series) -> NDArray[np.uint32]:
     """The whole batch as one array of code points, with a zero between texts."""
-    text = pl.first().cast(pl.String).fill_null("").str.normalize("NFKC").str.to_lowercase()
-    joined = texts.to_frame().select(text.str.replace_all(_INVISIBLE, "").str.join(_END)).item()
-    codes = _codes(joined)
-    return np.where(codes > 0xFFFF, codes, _simplified().take(codes, mode="clip"))
+    texts = texts.cast(pl.String).fill_null("")
+    codes = _codes(_change_where(texts, _BEYOND_THE_TABLE, _fold_any).str.join(_END).item())
+    return np.where(codes > 0xFFFF, codes, _folding_table().take(codes, mode="clip"))
 
 
 def _codes(text: str) -> NDArray[np.uint32]:
@@ -94,9 +106,11 @@ def _from_codes(codes: NDArray[np.uint32], like: pl.Series) -> pl.Series:
 
 
 @cache
-def _simplified() -> NDArray[np.uint32]:
+def _folding_table() -> NDArray[np.uint32]:
     lines = Path(__file__).with_name("traditional.txt").read_text("utf-8").splitlines()
     pairs = _codes("".join(line.replace(" ", "") for line in lines if not line.startswith("#")))
     table = np.arange(0x10000, dtype=np.uint32)
     table[pairs[::2]] = pairs[1::2]
+    table[ord("A") : ord("Z") + 1] += ord("a") - ord("A")
+    table[ord("！") : ord("～") + 1] = table[ord("!") : ord("~") + 1]
     return table

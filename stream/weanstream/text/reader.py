@@ -31,7 +31,15 @@ class TextReader:
 
     def read(self, texts: pl.Series) -> pl.DataFrame:
         """One READINGS row for each text. Null reads as an empty text."""
-        raw = texts.cast(pl.String).fill_null("")
+        raw = texts.cast(pl.String).fill_null("").rename("raw")
+        distinct = raw.unique()
+        if len(distinct) == len(raw):
+            return self._read(raw)
+        places = distinct.to_frame().with_row_index()
+        rows = raw.to_frame().join(places, on="raw", maintain_order="left")["index"]
+        return self._read(distinct)[rows]
+
+    def _read(self, raw: pl.Series) -> pl.DataFrame:
         posts = pl.DataFrame({"raw": raw, "folded": fold_and_shorten(raw)}).select(
             markup.split_chain(pl.col("folded")).struct.unnest(),
             hashtags=markup.hashtags(pl.col("raw")),

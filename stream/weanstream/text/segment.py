@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Iterable
+from itertools import product
 from typing import cast
 
 import polars as pl
@@ -17,6 +18,8 @@ END = "\n"
 """The token between two texts. Cleaned text holds none."""
 
 MEMO_SIZE = 200_000
+_TEXTS_PER_CUT = 100
+"""More would push their tokens out of the processor's cache before they are looked up."""
 _LONGEST_MEMO_KEY = 24
 _EMOTION_WORD_FREQUENCY = 800
 """jieba counted its words in news, where feelings are rare: it would cut 真心塞 as 真心, 塞."""
@@ -58,13 +61,15 @@ class Segmenter:
     def rewrite(self, texts: pl.Series, memo: Memo) -> pl.Series:
         """Each text with its tokens put through `memo`, which must keep END.
 
-        One call for the whole batch costs half as much as a call for each text.
+        A call for many texts costs half as much as a call for each.
         """
         if texts.is_empty():
             return texts
-        joined = END.join(texts.to_list())
-        rewritten = "".join(map(memo.__getitem__, self.jieba.cut(joined, False)))
-        return pl.Series(rewritten.split(END), dtype=pl.String)
+        plain, rewritten = texts.to_list(), []
+        for start in range(0, len(plain), _TEXTS_PER_CUT):
+            cut = self.jieba.cut(END.join(plain[start : start + _TEXTS_PER_CUT]), False)
+            rewritten.append("".join(map(memo.__getitem__, cut)))
+        return pl.Series(rewritten).str.split(END).explode()
 
     def tokens(self, texts: pl.Series) -> pl.DataFrame:
         """Every token but white space, in order, as a frame of row and word."""
@@ -75,14 +80,15 @@ class Segmenter:
 
     def parts(self, token: str) -> list[str]:
         """A token, or the emotion word inside it and what the dictionary had tied to that."""
-        if token in self.words:
+        if token in self.words or not (
+            token.startswith(grammar.BEFORE) or token.endswith(grammar.AFTER)
+        ):
             return [token]
-        for before in grammar.BEFORE:
-            if token.startswith(before):
-                for after in grammar.AFTER:
-                    word = token[len(before) :].removesuffix(after)
-                    if word in self.words:
-                        return list(filter(None, token.partition(word)))
+        befores = ("", *filter(token.startswith, grammar.BEFORE))
+        for before, after in product(befores, ("", *filter(token.endswith, grammar.AFTER))):
+            word = token.removeprefix(before).removesuffix(after)
+            if word in self.words:
+                return list(filter(None, token.partition(word)))
         return [token]
 
     def is_new(self, words: pl.Series) -> pl.Series:

@@ -15,7 +15,7 @@ _CERTAIN = "|".join(
         # Calls to get in touch.
         rf"(?:加|咨询|联系)我?{_CONTACT}[号群]?[ :]{{0,2}}[a-z_]{{0,10}}[0-9]{{3}}",
         rf"加我?{_CONTACT}.{{0,8}}(?:领取|咨询|详聊|了解|下单|购买|免费)",
-        r"(?:有意|有意向|需要|有需要|想要|感兴趣|有兴趣|想了解)(?:者|的|的话|的亲|的朋友|的宝子)?[ ,]?"
+        r"(?:有意|有意向|需要|想要|感兴趣|有兴趣|想了解)(?:者|的|的话|的亲|的朋友|的宝子)?[ ,]?"
         r"(?:可|可以|请|速|欢迎)?(?:私信|私聊|私我|滴滴我|戳我|加微|加v|加q|加我微|看我?主页)",
         r"详情(?:请)?(?:私信|私聊|加微|加v|加q|咨询客服)",
         # Jobs, loans and fakes.
@@ -63,5 +63,7 @@ def is_spam(texts: pl.Series) -> pl.Series:
     text = pl.first()
     suggestions = text.str.extract_all(_SUGGESTIVE).list.n_unique()
     suggestive = suggestions >= _SUGGESTIONS_NEEDED + text.str.len_chars() // _LONG_TEXT
-    advert = (text.str.contains(_CERTAIN) | suggestive) & ~text.str.contains(_ABOUT_ADVERTS)
-    return texts.to_frame().select(advert).to_series()
+    spam = texts.to_frame().select(text.str.contains(_CERTAIN) | suggestive).to_series()
+    if not spam.any():
+        return spam
+    return spam.scatter(spam.arg_true(), ~texts.filter(spam).str.contains(_ABOUT_ADVERTS))
