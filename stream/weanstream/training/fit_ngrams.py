@@ -24,7 +24,7 @@ def fit_ngrams(lessons: Lessons, base: Vectors | None = None) -> tuple[Ngrams, V
     trie = _commonest_ngrams(lessons.passages, lessons.weights)
     counts = ngram_counts(trie, lessons.passages)
     scale, weights = length_scale(lessons.passages), lessons.weights[:, None]
-    support = counts.T @ (lessons.targets * weights)
+    support = counts.T @ (lessons.targets.clip(0) * weights)
     penalties = np.vstack(
         [_PENALTY / _leaning(support) ** 2, np.full((lessons.extras.shape[1], 1), _EXTRA_PENALTY)]
     ).astype(np.float32)

@@ -15,6 +15,8 @@ from weanstream.scoring.prior.weights import Weights, signals
 from weanstream.text.reader import TextReader
 from weanstream.training.corpus import allowed_labels
 
+UNKNOWN = -1.0
+
 _HAPPY = slice(0, 2)
 _FEW_WORDS = 4
 
@@ -23,7 +25,7 @@ _FEW_WORDS = 4
 class Source:
     texts: pl.Series
     targets: Vectors
-    """Probabilities; or 1 for both love and joy, where the label does not say which."""
+    """Probabilities. A partial label has 1 for both love and joy, or UNKNOWN for neutral."""
     weight: float | Vectors = 1.0
 
     @classmethod
@@ -73,7 +75,10 @@ class Lessons:
 
 def cross_entropy(scores: Vectors, targets: Vectors) -> tuple[NDArray[np.float32], Vectors]:
     """Each row's loss, and its gradient. A partial label costs the log of its labels' sum."""
-    predicted = softmax(scores) + np.float32(1e-9)
+    # Where neutral is unknown, only the six emotions compete.
+    known = targets != UNKNOWN
+    predicted = softmax(np.where(known, scores, -np.inf)) + np.float32(1e-9)
+    targets = targets * known
     partial: Indexes = (targets[:, 0] + targets[:, 1] > 1.5).nonzero()[0]
     loss = -np.einsum("pl,pl->p", targets, np.log(predicted))
     gradient = predicted - targets

@@ -31,9 +31,10 @@ class Role(IntEnum):
     SLIGHT = 9  # 有点
     INTENSE = 10  # 非常
     NEGATOR = 11  # 不, 没有
-    RHETORICAL = 12  # 谁, 怎能: a negator that also cancels one later in its clause
-    FEELING = 13  # 生气: names an emotion
-    HINT = 14  # 混蛋: goes with one
+    DISTANT = 12  # 并没有, 犯不着: a negator that reaches over other words
+    RHETORICAL = 13  # 谁, 怎能: a negator that reaches over other words only to cancel another
+    FEELING = 14  # 生气: names an emotion
+    HINT = 15  # 混蛋: goes with one
 
 
 CUES = 2 * len(EMOTIONS)
@@ -42,7 +43,7 @@ CUES = 2 * len(EMOTIONS)
 _NAME, _DEGREE, _AFFIRMED = 1, 2, 3
 _NEGATED, _OVERRULED = 4, 4 + len(EMOTIONS)
 _CONTRAST_REACH = 24
-_RHETORICAL_REACH = 12
+_NEGATION_REACH = 10
 _STRENGTH = np.ones(max(Role) + 1, np.float32)
 _STRENGTH[[Role.SLIGHT, Role.INTENSE]] = 0.7, 1.5
 
@@ -131,20 +132,24 @@ class _Marks:
         """The emotion words that are negated, and the negators that cancel each other."""
         role, previous = self.role, self.previous_role
         is_cue = role >= Role.FEELING
-        is_negator = (role == Role.NEGATOR) | (role == Role.RHETORICAL)
+        is_negator = (role >= Role.NEGATOR) & ~is_cue
         opens = (previous < Role.BRIDGE) | ((previous >= Role.FEELING) & ~is_cue)
         run_starts, cues = opens.nonzero()[0], is_cue.nonzero()[0]
         first = run_starts[run_starts.searchsorted(cues, "right") - 1]
         seen = is_negator.cumsum()
         negators = seen[cues] - seen[first] + is_negator[first]
 
-        opener = self._nearest(
-            (role <= Role.BREAK) & (role != Role.PLAIN) | (role == Role.RHETORICAL), cues
-        )
-        asked = (role[opener] == Role.RHETORICAL) & (opener < first) & (negators == 1)
-        asked &= self.start[cues] - self.end[opener] <= _RHETORICAL_REACH
+        reaching = is_negator & (role != Role.NEGATOR)
+        stops = (reaching | (role == Role.BREAK) | (role == 0)).nonzero()[0]
+        # Before the first stop, this wraps round to the batch's closing mark.
+        opener = stops[stops.searchsorted(cues) - 1]
+        # 并没有去成好难过 starts afresh at 好, and 从没这么开心 denies only the degree.
+        afresh = (previous[cues] == Role.INTENSE) | (previous[cues] == Role.PLAIN)
+        reached = reaching[opener] & (opener < first)
+        reached &= self.start[cues] - self.end[opener] <= _NEGATION_REACH
+        reached &= (negators == 1) | ((role[opener] == Role.DISTANT) & (negators == 0) & ~afresh)
         denied = self.next_role[cues] == Role.DENIAL
-        odd = (negators + asked + denied) % 2 == 1
+        odd = (negators + reached + denied) % 2 == 1
 
         negated, cancelled = np.zeros((2, len(role)), np.bool_)
         negated[cues[odd]] = True
@@ -181,12 +186,6 @@ class _Marks:
         kept = np.ones(len(codes), np.bool_)
         kept[dropped] = False
         return Passages(codes[kept], passages.bounds - dropped.searchsorted(passages.bounds)), kept
-
-    @staticmethod
-    def _nearest(among: Mask, marks: Indexes) -> Indexes:
-        """The last of `among` before each mark; with none, the batch's closing mark."""
-        candidates = among.nonzero()[0]
-        return candidates[candidates.searchsorted(marks) - 1]
 
 
 def _is_clear(starts: Indexes, ends: Indexes) -> Mask:
