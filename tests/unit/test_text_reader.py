@@ -226,7 +226,8 @@ def test_spam(text, spam):
 
 
 PIECES = [
-    *"[]#＃@/:： \n\r\t\x00\x01\x02\x03\x04\x05\x1c\x85\u2028\u200d\ufe0f\ufdfa不很好哈开心叭tT_^.~。！😡❤🏻🇨",
+    *"[]#＃@/:： \n\r\t\x00\x01\x02\x03\x04\x05\x1c\x85\u2028\u200d\ufe0f\ufdfa",
+    *"不很好哈开心叭tT_^.~。！😡❤🏻🇨",
     *["//@", "[泪]", "http://", "转发微博", "回复", "有意私信", "的微博视频", "没有", "哈哈哈"],
 ]
 TEXTS = st.none() | st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8")).map("".join)

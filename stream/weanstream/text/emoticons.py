@@ -64,11 +64,11 @@ class EmoticonTable:
 
     def names(self, found: pl.Series) -> pl.Series:
         """Lists of candidates as lists of table names, less those that the table lacks."""
-        distinct = found.explode().drop_nulls().unique().to_list()
-        if self._names.issuperset(distinct):
+        others = list(set(found.explode().drop_nulls().unique().to_list()) - self._names)
+        if not others:
             return found
-        renamed = pl.element().replace_strict(
-            distinct, [self._name(match) for match in distinct], return_dtype=pl.String
+        renamed = pl.element().replace(
+            others, pl.Series([*map(self._name, others)], dtype=pl.String)
         )
         return found.list.eval(renamed).list.drop_nulls()
 
@@ -83,8 +83,6 @@ class EmoticonTable:
         return sums
 
     def _name(self, match: str) -> str | None:
-        if match in self._names:
-            return match
         # A sequence that the table lacks, such as 👩‍❤‍👨, means what its strongest picture means.
         parts = re.sub(_SERIES, "[", match).split(_JOINER)
         if known := [part for part in parts if part in self._names]:

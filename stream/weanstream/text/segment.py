@@ -18,7 +18,7 @@ END = "\n"
 """The token between two texts. Cleaned text holds none."""
 
 MEMO_SIZE = 200_000
-_TEXTS_PER_CUT = 100
+_TEXTS_PER_CUT = 500
 """More would push their tokens out of the processor's cache before they are looked up."""
 _LONGEST_MEMO_KEY = 24
 _EMOTION_WORD_FREQUENCY = 800
