@@ -112,7 +112,8 @@ def test_records_match_their_schemas(method):
 
 def test_dead_letters_match_their_schema_and_keep_the_input():
     log, values = MemoryLog(), [None, b'{"id":\xff', b"\0" * 2_000_000]
-    Intake("posts", [Fetched(2, [5, 7, 9], [0] * 3, values)], NOON).send_dead_letters(log, "dead")
+    intake = Intake("posts", [Fetched(2, [5, 7, 9], [0] * 3, values)], NOON)
+    intake.send_dead_letters(intake.rejected, log, "dead")
     letters = sorted(map(json.loads, log.values("dead")), key=lambda letter: letter["offset"])
     for letter in letters:
         validate(letter, "dead_letter")

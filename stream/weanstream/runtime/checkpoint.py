@@ -16,6 +16,7 @@ from weanstream.engine import Engine
 from weanstream.events.output import json_lines
 from weanstream.layout import Layout
 from weanstream.network.words import WordEmotions
+from weanstream.posts.decode import decode_messages
 from weanstream.runtime.intake import Intake
 from weanstream.runtime.ports import Fetched, Monitor, Sink, Source, Store
 from weanstream.runtime.positions import Positions
@@ -52,15 +53,14 @@ class Consumer:
         self._positions = Positions(ports.source, ports.store, ports.monitor, start)
         self._vocabulary = Vocabulary(ports.store)
         self._checked = 0
+        self._failed = False
 
     def step(self, now: int) -> bool:
         """Poll once and checkpoint what came. True if anything did."""
         source, monitor = self._ports.source, self._ports.monitor
         try:
             if not self._positions.settled or abs(now - self._checked) >= CHECK_EVERY:
-                self._ports.store.claim(self._layout)
-                self._positions.check()
-                self._checked = now
+                self._check(now)
             fetched = source.poll(BATCH, _POLL_SECONDS)
             if fetched:
                 began = perf_counter()
@@ -68,18 +68,29 @@ class Consumer:
                 monitor.observe("batch_seconds", perf_counter() - began)
         except BaseException:
             self._positions.forget()
+            self._failed = True
             raise
         monitor.level("lag", source.lag())
         monitor.level("partitions", len(source.assignment()))
         return bool(fetched)
+
+    def _check(self, now: int) -> None:
+        store = self._ports.store
+        store.claim(self._layout)
+        if self._failed:
+            # A full Redis still reads. Without this, every retry would publish the batch again.
+            nothing = self._score(decode_messages([]).posts)
+            store.commit([], self._engine.changes(nothing, now), now)
+        self._positions.check()
+        self._checked, self._failed = now, False
 
     def _checkpoint(self, fetched: list[Fetched], now: int) -> None:
         ports = self._ports
         moves = self._positions.moves(fetched)
         intake = Intake(self._layout.input_topic, fetched, now)
         posts = self._unseen(intake.posts)
+        intake.send_dead_letters(intake.rejected, ports.sink, self._outputs.dead_letters)
         scored = self._publish(self._score(posts), intake)
-        intake.send_dead_letters(ports.sink, self._outputs.dead_letters)
 
         if not ports.store.commit(moves, self._engine.changes(scored, now), now):
             # Another worker got there first, with a partition or with one of these ids.
@@ -89,7 +100,7 @@ class Consumer:
         self._positions.advance(moves)
         ports.monitor.count("posts", len(scored))
         ports.monitor.count("duplicates", len(intake.posts) - len(posts))
-        ports.monitor.count("dead_letters", len(intake.rejected))
+        ports.monitor.count("dead_letters", len(intake.rejected) + len(posts) - len(scored))
 
         ports.source.commit({move.partition: move.new.offset for move in moves})
 
@@ -111,8 +122,9 @@ class Consumer:
         refused = self._ports.sink.publish(self._outputs.posts, keys, records)
         if not refused:
             return scored
-        intake.rejected += [
+        reasons = [
             (scored["row"][index], f"Kafka refused its record: {reason}")
             for index, reason in refused.items()
         ]
+        intake.send_dead_letters(reasons, self._ports.sink, self._outputs.dead_letters)
         return scored.filter(~pl.int_range(pl.len()).is_in(list(refused)))

@@ -36,7 +36,7 @@ class Intake:
             }
         )
         decoded = decode_messages(self._values)
-        self.rejected = list(decoded.rejected)
+        self.rejected = decoded.rejected
         """The row of each message that is no post, and the reason."""
         self.posts = decoded.posts
         if self.posts["id"].has_nulls() or self.posts["time"].has_nulls():
@@ -48,9 +48,8 @@ class Intake:
                 pl.col("id").fill_null(place), pl.col("time").fill_null(stamp)
             )
 
-    def send_dead_letters(self, sink: Sink, topic: str) -> None:
+    def send_dead_letters(self, pending: list[tuple[int, str]], sink: Sink, topic: str) -> None:
         """Raises unless each is acknowledged: a message is never dropped."""
-        pending = self.rejected
         for quoted in (QUOTED_BYTES, 0):
             if pending:
                 letters = [self._letter(row, reason, quoted) for row, reason in pending]
