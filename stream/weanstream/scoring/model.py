@@ -20,12 +20,13 @@ from weanstream.network.graph import Graph
 from weanstream.network.words import Heard, Solution, WordEmotions
 from weanstream.records import EMOTIONS, LABELS, Vectors
 from weanstream.scoring.adaptive import Adaptive, emoticon_links
-from weanstream.scoring.lexical import lexicon_vectors
+from weanstream.scoring.lexical import emotion_words, lexicon_vectors
 from weanstream.scoring.paper import Paper, with_neutral
 from weanstream.scoring.prior import Prior
 from weanstream.scoring.shares import load_confusion
 from weanstream.settings import MethodName, Scoring
 from weanstream.text.bundled import bundled_models
+from weanstream.text.lexicon import STRONGEST
 from weanstream.text.reader import TextReader
 
 
@@ -105,20 +106,11 @@ class Model:
         """
         if self.probabilistic:
             return self.prior.contributions(readings)
-        rows = readings.with_row_index("row")
-        strength = pl.col("intensity") / 9 if self.intensity else pl.lit(1)
-        words = (
-            rows.select("row", word="words")
-            .explode("word")
-            .join(self.reader.thesaurus.table, on="word", maintain_order="left")
-            .select("row", "word", **{e: strength * (pl.col("emotion") == e) for e in EMOTIONS})
-        )
-        names = pl.concat_list("own_emoticons", "quoted_emoticons")
-        faces = rows.select("row", word=names).explode("word").drop_nulls()
-        values = self.reader.emoticons.sums(faces.select(pl.concat_list("word")).to_series())
-        faces = faces.hstack(pl.DataFrame(values, EMOTIONS, orient="row"))
-        both = pl.concat([words, faces], how="vertical_relaxed").with_columns(neutral=0)
-        return both.cast(dict.fromkeys(LABELS, pl.Float32))
+        strength = pl.col("intensity") / STRONGEST if self.intensity else pl.lit(1)
+        values = {
+            label: (strength * (pl.col("emotion") == label)).cast(pl.Float32) for label in LABELS
+        }
+        return emotion_words(readings, self.reader).select("row", "word", **values)
 
     def _emoticons(self, readings: pl.DataFrame) -> Vectors:
         sums = self.reader.emoticons.sums
