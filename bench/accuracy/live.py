@@ -12,6 +12,7 @@ from weanstream.layout import Layout
 from weanstream.network.words import WordEmotions
 from weanstream.records import EMOTIONS
 from weanstream.runtime.refresh import Refresher
+from weanstream.scoring.adaptive import Adaptive
 from weanstream.settings import MINUTE
 from weanstream.training.evaluate.hidden import credit
 from weanstream.training.evaluate.labels import Classes, macro_f1
@@ -19,15 +20,11 @@ from weanstream.training.evaluate.labels import Classes, macro_f1
 BATCH = 50
 
 
-class _Cold:
-    """A solver that is never shown the stored vectors."""
-
-    def __init__(self, solver):
-        self._solver = solver
-        self.combine = solver.combine
+class _Cold(Adaptive):
+    """Never starts a whole solve from the stored vectors."""
 
     def solve(self, graph, warm):
-        return self._solver.solve(graph, WordEmotions.of())
+        return super().solve(graph, WordEmotions.of())
 
 
 class _Live:
@@ -64,7 +61,9 @@ class _Live:
 def warm_and_cold(bench):
     """Scoring each batch of 50 before it is learnt, with warm starts and without"""
     engine = bench.engine()
-    cold = Engine(replace(engine.model, solver=_Cold(engine.model.solver)), engine.windows)
+    cold = Engine(
+        replace(engine.model, solver=_Cold(engine.model.solver.thesaurus)), engine.windows
+    )
     start = bench.stream(SINGLE_EVENTS[0])["time"].min()
     covid = one_event(bench.labelled["smp-virus"]).with_columns(time=pl.lit(start, pl.Int64))
 

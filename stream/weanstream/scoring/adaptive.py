@@ -17,7 +17,7 @@ from weanstream.network.floods import flood_weights
 from weanstream.network.graph import Cliques, Graph
 from weanstream.network.settle import settle
 from weanstream.network.words import Heard, Solution, WordEmotions, base_keys
-from weanstream.records import Vectors
+from weanstream.records import EMOTIONS, Vectors
 
 TOLERANCE = 2e-3
 EMOTICON_WEIGHT = 12
@@ -25,6 +25,7 @@ EMOTICON_WEIGHT = 12
 
 _FLOOR = np.float32(0.01)
 _NEUTRAL_LEAD = 0.8
+_RARE = [EMOTIONS.index("fear"), EMOTIONS.index("surprise")]
 
 
 def emoticon_links(evidence: Vectors, emoticons: Vectors) -> Vectors:
@@ -51,15 +52,17 @@ class Adaptive:
     """m."""
     refinement: float = 0.8
     """How much of a thesaurus word's prior is its thesaurus emotion. 0 is no refinement."""
-    clear: float = 0.9
+    clear: float = 0.8
     """The network leaves the emotions of a post alone if one has this probability."""
-    unclear: float = 0.5
+    unclear: float = 0.35
     """It has its full say in a post whose strongest emotion has less than this."""
+    brief: float = 5
+    """It has half as much in a post of this many words, which can speak for itself."""
     text_discount: float = 0.75
-    base_weight: float = 1.2
-    word_weight: float = 0.5
+    base_weight: float = 1.4
+    word_weight: float = 0.6
     neutral_weight: float = 0.3
-    base_pseudo_count: float = 10
+    base_pseudo_count: float = 5
 
     def solve(self, graph: Graph, warm: WordEmotions) -> Solution:
         return self._solve(graph, warm, earlier=WordEmotions.of())
@@ -72,7 +75,7 @@ class Adaptive:
         mass = _totals(graph.links).clip(min=1e-6)
         # A flood is discounted twice over on its emoticons, or they would buy its weight back.
         discount = flood_weights(graph)
-        weights = discount * np.maximum(discount * mass, 1)
+        weights = discount * (discount * mass).clip(min=1)
 
         event_posts, bases = (
             graph.per_event(weights),
@@ -115,10 +118,16 @@ class Adaptive:
         # Labels are in rows here: reducing over a few long rows is several times faster.
         own = evidence[heard.known].T.copy() + np.float32(1e-6)
         emotions, neutral = own[:-1], own[-1]
-        base, lift = _against_base(heard)
+        base, lift, words = _against_base(heard)
         strongest, posts = emotions.max(axis=0), heard.posts[heard.bases]
         say = ((self.clear - strongest) / (self.clear - self.unclear)).clip(0, 1)
-        say *= posts / (posts + self.base_pseudo_count)
+        say *= (
+            posts
+            / (posts + self.base_pseudo_count)
+            / (1 + np.square(np.square(words / self.brief)))
+        )
+        # Fear and surprise are rare in any base rate, which would overrule them nearly every time.
+        say *= emotions[_RARE].max(axis=0) < np.maximum(strongest, neutral)
 
         logs = np.log(emotions)
         pull = self.base_weight * base[:-1] + self.word_weight * lift[:-1]
@@ -137,8 +146,8 @@ class Adaptive:
         return vectors
 
 
-def _against_base(heard: Heard) -> tuple[Vectors, Vectors]:
-    """The logs of each post's base rate, and of its words' mean over that, a column per post.
+def _against_base(heard: Heard) -> tuple[Vectors, Vectors, Vectors]:
+    """A column per post: its base rate's log, the log of its words' mean over that, their number.
 
     A post's words are far from independent, so n of them count as √n.
     """
@@ -146,4 +155,4 @@ def _against_base(heard: Heard) -> tuple[Vectors, Vectors]:
     count = np.diff(words.indptr).astype(np.float32)
     base = np.log(heard.vectors[heard.bases].T.copy() + _FLOOR)
     mean = (words @ heard.vectors).T.copy() / np.maximum(count, 1)
-    return base, (np.log(mean + _FLOOR) - base) * np.sqrt(count)
+    return base, (np.log(mean + _FLOOR) - base) * np.sqrt(count), count
