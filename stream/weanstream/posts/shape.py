@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 import polars as pl
 
@@ -110,13 +109,8 @@ def _longest(values: pl.Series) -> int:
 
 
 def _nulls(dtype: pl.DataType, size: int) -> pl.Series:
-    """Absent columns share their memory, which on millions of posts is a third of the whole."""
-    return _null_column(dtype, 1 << size.bit_length()).head(size)
-
-
-@lru_cache(maxsize=64)
-def _null_column(dtype: pl.DataType, size: int) -> pl.Series:
-    return pl.Series(dtype=dtype).extend_constant(None, size).rechunk()
+    """Made this way, an absent column takes next to no memory."""
+    return pl.Series(dtype=dtype).clear(size)
 
 
 def _texts(columns: Mapping[str, pl.Series]) -> pl.Series:

@@ -32,7 +32,7 @@ _EXCEL_DIGITS = 15
 @dataclass(frozen=True)
 class Loaded:
     posts: pl.DataFrame
-    """POSTS with distinct ids, in the input's order, as chunks that were never copied together."""
+    """POSTS with distinct ids, in the input's order."""
     account: Account
     table: list[pl.DataFrame]
     """The user's own rows and columns, in chunks, if they were asked for."""
@@ -178,8 +178,20 @@ class _Collector:
             if marked["repeated"].any():
                 marked = marked.filter(~pl.col("repeated"))
             parts[number] = marked.drop("origin", "repeated")
-        posts = pl.concat(parts, rechunk=False)
-        return Loaded(posts, account, self._table, _fates(self._fates, marks))
+        return Loaded(_joined(parts), account, self._table, _fates(self._fates, marks))
+
+
+def _joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """Empties `parts` a column at a time, so that the whole is never held twice.
+
+    Left in chunks, the list column would be copied whole by every gather.
+    """
+    columns = []
+    for name in POSTS:
+        column = pl.concat([part.drop_in_place(name) for part in parts], rechunk=False)
+        absent = column.null_count() == len(column)
+        columns.append(column.clear(len(column)) if absent else column.rechunk())
+    return pl.DataFrame(columns)
 
 
 def _with_ids(posts: pl.DataFrame, origin: int) -> pl.DataFrame:
