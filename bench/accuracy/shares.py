@@ -5,13 +5,10 @@ from functools import cache
 import numpy as np
 
 from bench.accuracy.common import SEED
-from weanstream.scoring.shares import fit_confusion
-from weanstream.training.corpus import allowed_labels
+from weanstream.training.confusions import shared_confusion
 from weanstream.training.evaluate.labels import Classes
 from weanstream.training.evaluate.mixes import MIX_POSTS, share_scores
 from weanstream.training.evaluate.scored import counted
-
-_HALVES = (slice(0, None, 2), slice(1, None, 2))
 
 
 @cache
@@ -19,19 +16,28 @@ def _counted(bench, name):
     return counted(bench.scorer("prior")(bench.labelled[name]))
 
 
+@cache
 def _fitted(bench, names, half):
-    vectors = np.vstack([_counted(bench, name)[half] for name in names])
-    labels = np.vstack([allowed_labels(bench.labelled[name]["label"])[half] for name in names])
-    kept = vectors.any(axis=1)
-    return fit_confusion(vectors[kept], labels[kept])
+    sets = {}
+    for name in names:
+        vectors = _counted(bench, name)[half::2]
+        kept = vectors.any(axis=1)
+        sets[name] = vectors[kept], bench.labelled[name]["label"][half::2].filter(kept)
+    return shared_confusion(sets)
 
 
 def _crossed(bench, fitted_on, checked_on, size=MIX_POSTS):
     """Scores from fitting on one half and checking on the other, both ways round."""
     labels, vectors = bench.labelled[checked_on]["label"], _counted(bench, checked_on)
     return [
-        share_scores(Classes.of(labels[b]), vectors[b], _fitted(bench, fitted_on, a), SEED, size)
-        for a, b in (_HALVES, _HALVES[::-1])
+        share_scores(
+            Classes.of(labels[half::2]),
+            vectors[half::2],
+            _fitted(bench, fitted_on, 1 - half),
+            SEED,
+            size,
+        )
+        for half in (0, 1)
     ]
 
 
@@ -41,8 +47,8 @@ def _pair(errors):
 
 def share_error(bench):
     """Mean error of shares / of the positive share, on uneven mixes of 800 posts"""
-    names = list(bench.labelled)
-    fits = {"all three, as shipped": names} | {name: [name] for name in names}
+    names = tuple(bench.labelled)
+    fits = {"all three, as shipped": names} | {name: (name,) for name in names}
     for title, fitted_on in fits.items():
         scores = {name: _crossed(bench, fitted_on, name) for name in names}
         yield {"Matrix fitted on": title} | {
@@ -57,7 +63,7 @@ def share_error(bench):
 
 def coverage(bench):
     """How often a 95% interval holds the true share, and its mean width"""
-    names = list(bench.labelled)
+    names = tuple(bench.labelled)
     for size in (1, 10, 100, MIX_POSTS, 10_000):
         row = {"Posts in the window": size}
         for name in names:

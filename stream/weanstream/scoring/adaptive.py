@@ -84,7 +84,7 @@ class Adaptive:
         events, stored = earlier.find(base_keys(graph.events))
         event_posts[events] += earlier.posts[stored]
         bases[events] += _scaled(earlier.vectors[stored], earlier.posts[stored])
-        bases = _scaled(bases, 1 / event_posts)
+        bases = _scaled(bases, np.reciprocal(event_posts))
 
         others = (graph.lengths - 1).astype(np.float32)
         passed_on = weights * np.float32(self.damping) * (others > 0)
@@ -94,7 +94,7 @@ class Adaptive:
         fixed[nodes] = _scaled(earlier.vectors[stored], earlier.posts[stored] + self.pseudo_count)
         fixed += graph.holds.T @ _scaled(graph.links, (weights - passed_on) / mass)
 
-        start = _scaled(fixed, 1 / _totals(fixed))
+        start = _scaled(fixed, np.reciprocal(_totals(fixed)))
         nodes, stored = warm.find(graph.keys)
         start[nodes] = warm.vectors[stored]
         per_post = 1 / (posts + np.float32(self.pseudo_count))
