@@ -13,6 +13,7 @@ PARTS = {
     "ablations": emoticons.ablations,
     "covid": labels.ablations,
     "live": live.warm_and_cold,
+    "epsilon": emoticons.epsilon,
     "words": words.new_words,
     "shares": shares.share_error,
     "coverage": shares.coverage,

@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from bench.accuracy.common import ABLATIONS, SEED, STREAMS, signed
+from bench.accuracy.common import ABLATIONS, SEED, STREAMS, THREADS, signed
 from bench.accuracy.words import is_new
 from weanstream.records import EMOTIONS
 from weanstream.training.evaluate.bootstrap import mean
-from weanstream.training.evaluate.hidden import commonest, credit
+from weanstream.training.evaluate.hidden import commonest, credit, hidden_scores
 
 _FIRST_POSTS = 50
 _RARE = 3
@@ -38,6 +38,16 @@ def hidden_emoticons(bench):
             | {"adaptive": mean(right["adaptive"], SEED)}
             | {"adaptive − prior": signed(mean(right["adaptive"] - right["prior"], SEED))}
         )
+
+
+def epsilon(bench):
+    """The paper method on one fold of the threads, by ε as a share of the mean link weight"""
+    for name, refinement in (("Algorithm 1", False), ("Algorithms 1 and 2", True)):
+        row = {"ε": name}
+        for share in (0.01, 0.1, 0.25, 0.5, 1):
+            engine = bench.engine("paper", epsilon=share, refinement=refinement)
+            row[str(share)] = hidden_scores(engine, bench.split(THREADS), 1, SEED).accuracy.value
+        yield row
 
 
 def ablations(bench):
