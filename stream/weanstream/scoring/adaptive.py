@@ -48,9 +48,9 @@ class Adaptive:
     thesaurus: pl.DataFrame
     damping: float = 0.3
     """α: how much of what a post tells a word comes from its other words. 0 is no propagation."""
-    pseudo_count: float = 8
+    pseudo_count: float = 16
     """m."""
-    refinement: float = 0.8
+    refinement: float = 0.6
     """How much of a thesaurus word's prior is its thesaurus emotion. 0 is no refinement."""
     clear: float = 0.8
     """The network leaves the emotions of a post alone if one has this probability."""
@@ -60,8 +60,8 @@ class Adaptive:
     """It has half as much in a post of this many words, which can speak for itself."""
     text_discount: float = 0.75
     base_weight: float = 1.4
-    word_weight: float = 0.6
-    neutral_weight: float = 0.3
+    word_weight: float = 1.2
+    neutral_weight: float = 0.6
     base_pseudo_count: float = 5
 
     def solve(self, graph: Graph, warm: WordEmotions) -> Solution:
