@@ -1,5 +1,6 @@
 """What only a real broker can show, on both clients."""
 
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -67,6 +68,8 @@ def test_a_position_that_retention_has_passed_is_not_reset(topic, source):
 
     await_unplaced(source, {0})
     assert source.bounds(0) == (6, 10)
+    source.seek(0, 6)
+    assert [offset for _, offset, _ in take(source, 4)] == [6, 7, 8, 9]
 
 
 def test_a_topic_made_again_has_a_new_id_and_none_of_the_old_messages(topic, source):
@@ -138,12 +141,16 @@ def test_a_missing_broker_or_topic_is_named_quietly(kafka_address, capfd):
         with closing(open_sink(Kafka(address, client))) as sink:
             publish(sink, "absent", pairs(1))
 
-    with ThreadPoolExecutor(8) as pool:
+    with socket.create_server(("127.0.0.1", 0)) as mute, ThreadPoolExecutor(8) as pool:
+        frozen = Kafka(f"127.0.0.1:{mute.getsockname()[1]}", kafka_tls=True)
+        unanswered = pool.submit(ensure_topics, frozen, ["posts"])
         refused = [pool.submit(send, nowhere, client) for client in CLIENTS]
         refused.append(pool.submit(ensure_topics, Kafka(nowhere), ["posts"]))
         absent = [pool.submit(send, kafka_address, client) for client in CLIENTS]
         absent.append(pool.submit(open_source, Kafka(kafka_address, input_topic="absent"), "g"))
 
+    with pytest.raises(UnavailableError, match="no answer in time"):
+        unanswered.result()
     for future in refused:
         with pytest.raises(UnavailableError, match=f"{nowhere}.*connection refused"):
             future.result()

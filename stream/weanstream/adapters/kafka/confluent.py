@@ -1,12 +1,12 @@
 """The member and the producer on confluent-kafka, which wraps librdkafka."""
 
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
 from confluent_kafka import (
-    OFFSET_END,
     Consumer,
     KafkaError,
     KafkaException,
@@ -32,6 +32,7 @@ class ConfluentMember:
         self._settings = settings
         self._assigned = assigned
         self._seeks: dict[int, int] = {}
+        self._sought = 0.0
         tuning = {
             "group.id": group,
             "isolation.level": "read_committed",
@@ -82,6 +83,7 @@ class ConfluentMember:
 
     def seek(self, partition: int, offset: int) -> None:
         self._seeks[partition] = offset
+        self._sought = time.monotonic()
 
     def position(self, partition: int) -> int | None:
         offset = self._consumer.position([self._key(partition)])[0].offset
@@ -99,13 +101,15 @@ class ConfluentMember:
         self._assigned = lambda _: None  # a slow close must not disturb the next member
         self._consumer.close()
 
-    def _key(self, partition: int, offset: int = OFFSET_END) -> TopicPartition:
+    def _key(self, partition: int, offset: int = 0) -> TopicPartition:
         return TopicPartition(self._settings.input_topic, partition, offset)
 
     def _on_assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
-        # With no offset named, the library would look for a committed one and fail.
+        # Offset 0 is never read from. It must be a number: the library looks up a named one, such
+        # as the end, and a late answer would override our seek and skip messages.
         keys = [self._key(partition.partition) for partition in partitions]
         self._seeks.clear()
+        consumer.pause(keys)  # those that it has held before would start fetching at once
         consumer.assign(keys)
         consumer.pause(keys)
         self._assigned([key.partition for key in keys])
@@ -120,7 +124,8 @@ class ConfluentMember:
             try:
                 self._consumer.seek(self._key(partition, offset))
             except KafkaException as error:
-                if error.args[0].code() not in _STARTING:
+                overdue = time.monotonic() - self._sought > CONNECT_MS / 1000
+                if overdue or error.args[0].code() not in _STARTING:
                     raise
             else:
                 self._consumer.resume([self._key(partition)])

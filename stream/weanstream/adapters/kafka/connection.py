@@ -33,7 +33,7 @@ _REASONS = {
     "certificate.verify.failed": "its certificate is not trusted for this address; see --kafka-ca",
     "topic.?authorization": "this user is not authorized for the topic",
     "group.?authorization": "this user is not authorized for the consumer group",
-    "unknown.?topic": "the topic does not exist",
+    "unknown.?(topic|partition)": "the topic does not exist",
     "refused": "connection refused",
     "DNS|resolve": "the host name is not known",
     "handshake|reset by|disconnected|brokers.(are.)?down": (
@@ -103,7 +103,13 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
         connection = super().get_connection(*args, **kwargs)
         if not connection.init_future.is_done:
             connection.init_future.add_errback(self._failed, connection)
+            # The library's TLS handshake has no timeout of its own.
+            self._net.call_later(CONNECT_MS / 1000, lambda: self._give_up(connection))
         return connection
+
+    def _give_up(self, connection: KafkaConnection) -> None:
+        if not connection.init_future.is_done:
+            connection.close(KafkaTimeoutError())
 
     def _failed(self, connection: KafkaConnection, error: Exception) -> None:
         if isinstance(error, KafkaTimeoutError):
