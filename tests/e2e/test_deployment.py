@@ -1,4 +1,4 @@
-"""The files in deploy/ and the compose file. No container is started, since that needs an engine."""
+"""The compose file and deploy/. No container is started, since that needs an engine."""
 
 import shlex
 import subprocess

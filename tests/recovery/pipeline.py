@@ -3,10 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, timedelta, timezone
 from itertools import count
-from threading import Event, Thread
+from threading import Event
 
 from tests.recovery.processes import Worker
 from tests.servers import wait_for
@@ -90,13 +91,13 @@ class Pipeline(ExitStack):
             while not done.wait(0.05):
                 self.input.write(self.invent(25), producer=producer)
 
-        thread = Thread(target=flow)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+        with ThreadPoolExecutor(1) as pool:
+            writer = pool.submit(flow)
+            try:
+                yield
+            finally:
+                done.set()
+        writer.result()
         self.send(100)
 
     def stored(self) -> dict[tuple[str, int], int]:
@@ -148,6 +149,8 @@ class Pipeline(ExitStack):
         try:
             wait_for(met, what)
         except TimeoutError as error:
+            error.add_note(f"{self.counted()} of {len(self.owed)} posts are counted")
+            error.add_note(f"positions {self._positions()}, ends {self.input.ends()}")
             error.add_note("\n".join(worker.log for worker in self.workers))
             raise
 

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.contract.reading import CLIENTS
 from tests.recovery.pipeline import Pipeline
 from tests.servers import KafkaServer
 from tests.servers.secured import PASSWORD, USER
@@ -25,6 +26,22 @@ def test_broker_restarted(redis_url, kafka_client):
         broker.kill()
         worker.stop()
         assert worker.status == 0  # stopping does not wait for the broker
+
+
+def test_one_of_two_brokers_lost(redis_url):
+    """Its partitions change leader. One worker runs on each client, in the same group."""
+    replicated = {"default.replication.factor": 2, "offsets.topic.replication.factor": 2}
+    with (
+        KafkaServer(replicated) as first,
+        first.peer(2) as second,
+        Pipeline(f"{second.address},{first.address}", redis_url, "confluent") as pipeline,
+    ):
+        workers = [pipeline.start_worker(kafka_client=client) for client in CLIENTS]
+        with pipeline.flowing():
+            pipeline.await_members(2)
+            pipeline.wait(lambda: all(w.metric("posts_total") for w in workers), "both to work")
+            second.kill()
+        pipeline.assert_exact()
 
 
 def test_output_refused(secured_kafka, redis_url, kafka_client):

@@ -1,5 +1,8 @@
 """A Redis that goes away, forgets, fills up or fails over. Each test has a server of its own."""
 
+import time
+from collections import Counter
+
 import pytest
 
 from tests.recovery.pipeline import Pipeline
@@ -76,11 +79,14 @@ def test_out_of_memory(pipeline, redis):
         pipeline.await_progress()
         redis.client().config_set("maxmemory", 1)
         worker.await_outage("maxmemory")
+        time.sleep(2)  # several retries, which must not publish the refused batch each time
 
         redis.client().config_set("maxmemory", 0)
 
         worker.await_recovery()
     pipeline.assert_exact()
+    keys = Counter(message.key() for message in pipeline.output.read())
+    assert max(times for key, times in keys.items() if key.startswith(b"post:")) <= 2
 
 
 def test_scripts_flushed(pipeline, redis):

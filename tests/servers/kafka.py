@@ -113,6 +113,19 @@ class KafkaServer(Server):
             _run([*self._java, "kafka.tools.StorageTool", *storage])
         super().start()
 
+    def peer(self, node: int) -> "KafkaServer":
+        """A further broker, with this node's settings and under its controller."""
+        peer = KafkaServer()
+        listener = peer.config["advertised.listeners"]
+        peer.config = self.config | {
+            "node.id": node,
+            "process.roles": "broker",
+            "log.dirs": peer.config["log.dirs"],
+            "listeners": listener,
+            "advertised.listeners": listener,
+        }
+        return peer
+
     def command(self) -> list[str]:
         return [*self._java, "kafka.Kafka", str(self._properties)]
 
