@@ -73,7 +73,7 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
     if reading.event or "event" in columns:
         given = (reading.event or "").strip()
         names = pl.repeat(given, size, eager=True) if given else tidy("event")
-        events = names.str.split(EVENT_JOINER)
+        events = _as_lists(names)
         if _longest(names) > limits.EVENTS:
             reject(events.list.len() > limits.EVENTS, _MANY_EVENTS)
             longest = events.list.eval(pl.element().str.len_chars()).list.max()
@@ -100,6 +100,14 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
 
 def _strip(values: pl.Series) -> pl.Series:
     return values.str.strip_chars()
+
+
+def _as_lists(names: pl.Series) -> pl.Series:
+    if names.str.contains(EVENT_JOINER, literal=True).any():
+        # `split` reserves room for a name per byte, which a copy gives back.
+        return names.str.split(EVENT_JOINER).gather(pl.int_range(len(names), eager=True))
+    name = pl.first()
+    return names.to_frame().select(pl.when(name.is_not_null()).then(pl.list(name))).to_series()
 
 
 def _longest(values: pl.Series) -> int:

@@ -182,16 +182,9 @@ class _Collector:
 
 
 def _joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
-    """Empties `parts` a column at a time, so that the whole is never held twice.
-
-    Left in chunks, the list column would be copied whole by every gather.
-    """
-    columns = []
-    for name in POSTS:
-        column = pl.concat([part.drop_in_place(name) for part in parts], rechunk=False)
-        absent = column.null_count() == len(column)
-        columns.append(column.clear(len(column)) if absent else column.rechunk())
-    return pl.DataFrame(columns)
+    """Only the list column is copied together, since otherwise every gather would copy it."""
+    posts = pl.concat(parts, rechunk=False)
+    return pl.DataFrame([each.rechunk() if each.name == "events" else each for each in posts])
 
 
 def _with_ids(posts: pl.DataFrame, origin: int) -> pl.DataFrame:
