@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -55,9 +54,8 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in COMMANDS:
-        if find_spec(f"{__name__}.{name}"):  # TEMPORARY
-            module = import_module(f"{__name__}.{name}")
-            app.command(name)(with_settings(getattr(module, name)))
+        module = import_module(f"{__name__}.{name}")
+        app.command(name)(with_settings(getattr(module, name)))
     return app
 
 
