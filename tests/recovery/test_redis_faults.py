@@ -23,7 +23,7 @@ def pipeline(kafka_address, redis, kafka_client):
         yield pipeline
 
 
-def test_restarted(pipeline, redis):
+def test_redis_restarted(pipeline, redis):
     redis.config["appendonly"] = "yes"
     redis.restart()
     worker = pipeline.start_worker()
