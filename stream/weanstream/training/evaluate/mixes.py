@@ -20,6 +20,7 @@ class ShareScores(msgspec.Struct):
     error: Figure
     """Mean absolute error over the mixes and classes."""
     positive_error: Figure
+    """NaN, or null in JSON, if no label is positive or negative."""
     uncorrected_error: float
     uncorrected_positive_error: float
     coverage: float
@@ -58,7 +59,7 @@ class Mixes:
         true_positive = positive_share(self.truth @ (merge / merge.sum(axis=0)).T)
         positive = np.abs(np.nan_to_num(positive_share(shares), nan=0.5) - true_positive)
         defined = positive[~np.isnan(positive)]
-        return float(gaps.mean()), float(defined.sum() / max(len(defined), 1))
+        return float(gaps.mean()), float(defined.mean()) if len(defined) else np.nan
 
 
 def _draw(truth: Rows, wanted: Rows, rng: np.random.Generator) -> Rows:
