@@ -15,7 +15,6 @@ from weanstream.records import LABELS
 from weanstream.scoring.prior import Prior
 from weanstream.scoring.prior.passages import Passages
 from weanstream.scoring.prior.trie import Trie
-from weanstream.scoring.prior.weights import signals
 from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 
@@ -147,12 +146,12 @@ def test_contributions_name_the_deciding_words():
     assert words.filter(row=1).is_empty()
 
 
-def test_scores_by_position_add_up_to_the_scores():
-    passages = Passages.of(pl.Series(["虽然很累,但是非常开心!", "谁不喜欢小猫"]))
-    parsed = PRIOR.weights.grammar.parse(passages).passages
-    for part in (PRIOR.weights.ngrams, PRIOR.weights.convolution):
-        sums = np.add.reduceat(part.by_position(parsed), parsed.bounds[:-1])
-        np.testing.assert_allclose(sums, part.scores(parsed), atol=1e-4)
+def test_contributions_account_for_the_scores():
+    # Texts of one length, with no punctuation, differ in nothing but what their words add.
+    texts = "虽然很累但是非常开心[哈哈]", "虽然很累但是非常害怕[泪][泪]"
+    added = contributions(*texts).group_by("row").agg(pl.col(LABELS).sum()).sort("row")
+    rest = np.log(predict(*texts)) - added.select(LABELS).to_numpy()
+    assert np.ptp(rest[0] - rest[1]) < 1e-3
 
 
 @pytest.mark.parametrize(
@@ -172,11 +171,15 @@ def test_scores_by_position_add_up_to_the_scores():
         ("《害怕》", False),
         ("《雨》让人害怕", True),
         ("恐怕", False),
+        ("并没有因为天黑而害怕", False),
+        ("从来没有这么害怕过", True),
+        ("你不在我好害怕", True),
+        ("没有你我很害怕", True),
     ],
 )
 def test_grammar_decides_whether_a_word_speaks_for_the_author(text, counts):
     parse = PRIOR.weights.grammar.parse(Passages.of(pl.Series([text])))
-    assert signals(parse, np.zeros((1, 6), np.float32)).any() == counts
+    assert parse.cues.any() == counts
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

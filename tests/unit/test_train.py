@@ -15,7 +15,8 @@ from weanstream.records import LABELS
 from weanstream.scoring.model import Model
 from weanstream.settings import Scoring
 from weanstream.training import corpus, distil
-from weanstream.training.fit_convolution import Network, gradients
+from weanstream.training.distant import emoticon_labelled
+from weanstream.training.lessons import UNKNOWN, cross_entropy
 from weanstream.training.unlabelled import unlabelled_texts
 
 OPENINGS = ["今天", "这回", "楼下", "我觉得", "刚才", "周末", "家里", "路上", "晚上", "学校里"]
@@ -115,21 +116,25 @@ def test_held_out_posts_and_events_are_never_trained_on(data):
     unseen = set(events.filter(corpus.held_out_events(events)))
     texts = set(unlabelled_texts(data, pl.Series(["前半句，后半句"])))
     assert unseen
-    assert texts == set(events) - unseen | {"前半句，", "后半句"}
+    assert texts == set(events) - unseen | {"前半句，", "后半句", "前半句，后半句"}
 
 
-def test_the_convolutions_gradient_matches_its_loss():
-    random = np.random.default_rng(0)
-    shapes = [(6, 3), (2, 3, 4), (4,), (4, 7), (2, 7)]
-    network = Network(*(random.normal(size=shape) / 2 for shape in shapes))
-    targets = np.array([[1, 1, 0, 0, 0, 0, 0], [0, 0, 0.7, 0.3, 0, 0, 0]])
-    block = np.array([[0, 0], [1, 5], [2, 4], [3, 1], [0, 0]])
-    batch = (block, np.ones((2, 4)), random.normal(size=(2, 2)), targets)
-    loss, _, gradient = gradients(network, *batch)
-    for part, slope in zip(network, gradient, strict=True):
-        nudge = 1e-6 * random.normal(size=part.shape)
-        part += nudge
-        assert gradients(network, *batch)[0] - loss == pytest.approx(
-            (slope * nudge).sum(), rel=1e-3
+@pytest.mark.parametrize(
+    "target", [[0, 0, 0.7, 0.3, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0], [0, 0.5, 0.5, 0, 0, 0, UNKNOWN]]
+)
+def test_the_gradient_matches_the_loss_for_whole_and_partial_labels(target):
+    scores, nudge = np.random.default_rng(0).normal(size=(2, 1, len(LABELS)))
+    loss, gradient = cross_entropy(scores, np.array([target]))
+    nudged, _ = cross_entropy(scores + 1e-6 * nudge, np.array([target]))
+    assert (nudged - loss) / 1e-6 == pytest.approx((gradient * nudge).sum(), rel=1e-3)
+
+
+def test_an_emoticon_labels_its_post_and_is_hidden(data):
+    texts = ["下雨了[悲伤]", "下雨了[悲伤]", "[怒]", "没有表情"]
+    for name in corpus.TRAINING_STREAMS:
+        write_lines(
+            data / "streams" / f"{name}.jsonl.gz", [{"event": "a", "text": x} for x in texts]
         )
-        part -= nudge
+    source = emoticon_labelled(data, Model.load(Scoring()).reader, 1)
+    assert source.texts.to_list() == ["下雨了"]
+    assert LABELS[source.targets.argmax()] == "sad"

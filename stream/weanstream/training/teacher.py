@@ -23,9 +23,8 @@ _RATE = 8e-5
 _NAMES_AND_LINKS = r"https?://[!-~]+|@[\w-]+"
 
 
-class Teacher(torch.nn.Module):
+class Teacher:
     def __init__(self, base: str = BASE_MODEL) -> None:
-        super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(base, do_lower_case=True)
         # Dropout is slow on a CPU, and a single epoch does not overfit without it.
         self.encoder = AutoModel.from_pretrained(
@@ -43,14 +42,15 @@ class Teacher(torch.nn.Module):
         self.encoder.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
         allowed = torch.from_numpy(allowed_labels(posts["label"]))
         batches = list(self._batches(posts["text"], _BATCH))
-        trained = [weights for weights in self.parameters() if weights.requires_grad]
+        trained = [weights for weights in self.encoder.parameters() if weights.requires_grad]
+        trained += self.head.parameters()
         optimiser = torch.optim.AdamW(trained, lr=_RATE, fused=True)
         for step, index in enumerate(np.random.default_rng(0).permutation(len(batches))):
             rows, tokens = batches[index]
             done = (step + 1) / len(batches)
             optimiser.param_groups[0]["lr"] = _RATE * min(done / 0.06, (1 - done) / 0.94)
             with torch.autocast("cpu", torch.bfloat16):
-                scores = self(tokens).float().log_softmax(1)
+                scores = self._scores(tokens).float().log_softmax(1)
             loss = -scores.masked_fill(~allowed[rows], -math.inf).logsumexp(1).mean()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(trained, 1.0)
@@ -59,7 +59,7 @@ class Teacher(torch.nn.Module):
             if step % 50 == 0:
                 report(f"teacher: batch {step} of {len(batches)}, loss {loss.item():.2f}")
 
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+    def _scores(self, tokens: torch.Tensor) -> torch.Tensor:
         present = tokens != self.tokenizer.pad_token_id
         states = self.encoder(tokens, attention_mask=present).last_hidden_state
         scores: torch.Tensor = self.head(
@@ -80,7 +80,7 @@ class Teacher(torch.nn.Module):
         labels = np.empty((len(texts), len(LABELS)), np.float32)
         with torch.inference_mode():
             for rows, tokens in self._batches(texts, _BATCH):
-                labels[rows] = self(tokens).float().softmax(1).numpy()
+                labels[rows] = self._scores(tokens).float().softmax(1).numpy()
         return labels
 
     def _batches(self, texts: pl.Series, size: int) -> Iterator[tuple[list[int], torch.Tensor]]:

@@ -1,41 +1,46 @@
 """Builds a prior from labelled posts, the project's own texts and a teacher's labels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy import optimize
 
 from weanstream.errors import InputError
-from weanstream.records import Vectors
+from weanstream.records import LABELS, Vectors
 from weanstream.scoring.prior import Prior
+from weanstream.scoring.prior.grammar import Grammar
+from weanstream.scoring.prior.passages import Passages
 from weanstream.scoring.prior.weights import Weights
-from weanstream.scoring.shares import fit_confusion, save_confusion
+from weanstream.scoring.shares import Floats, save_confusion
 from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 from weanstream.training import corpus, written
+from weanstream.training.confusions import shared_confusion
+from weanstream.training.distant import emoticon_labelled
 from weanstream.training.distil import Taught
-from weanstream.training.fit_convolution import fit_convolution
-from weanstream.training.fit_ngrams import fit_ngrams
+from weanstream.training.fit import blank_weights, fit
 from weanstream.training.lessons import Lessons, Source, cross_entropy
 
-Report = Callable[[str], None]
-
 _TABLES = ("emoticons.tsv", "thesaurus.tsv")
-_SET_WEIGHTS = {"smp-usual": 1.0, "smp-virus": 1.0, "nlpcc": 2.0}
-_SET_BIASES = {"smp-usual": 0.5, "smp-virus": 0.25, "nlpcc": 0.25}
-"""Each set has its own mix of labels, and its own bias. The model keeps this blend of them."""
-_GENERATED_WEIGHT = 0.3
-_WRITTEN_WEIGHT = 2.0
-_TAUGHT_WEIGHT = 0.5
-_NGRAM_SHARE = 0.5
+
+# What a text of each source counts for, chosen on the held-out sets.
+_LABELLED = {"smp-usual": 1.0, "smp-virus": 1.0, "nlpcc": 3.0}
+_GENERATED = 0.3
+_WRITTEN = 2.0
+_TAUGHT = 0.7
+_EMOTICON_LABELLED = 0.5
+_TAUGHT_LOVE = 0.3
+"""The teacher saw three loves for each joy, so its odds of love against joy are cut by this."""
+_LEAN = {"sad": 0.15, "surprise": 0.2, "neutral": -0.1}
+"""Added to the bias. The likeliest label is too seldom a rare one for the best macro-F1."""
 
 
 @dataclass(frozen=True)
 class Trained:
     weights: Weights
+    confusion: Floats
     vectors: Vectors
     """Its predictions for posts that it was not trained on."""
     labels: pl.Series
@@ -50,51 +55,56 @@ class Trained:
         try:
             for table in _TABLES:
                 (folder / table).write_bytes((bundled_models() / table).read_bytes())
-            save_confusion(folder, fit_confusion(self.vectors, corpus.allowed_labels(self.labels)))
+            save_confusion(folder, self.confusion)
             self.weights.save(folder)
         except OSError as error:
             raise InputError(f"cannot write the model to {folder}: {error.strerror}") from error
 
 
-def rebuild(folder: Path, reader: TextReader, taught: Taught | None, report: Report) -> Trained:
+def rebuild(
+    folder: Path, reader: TextReader, taught: Taught | None, report: Callable[[str], None]
+) -> Trained:
     """A new prior from a data folder, calibrated on the folder's held-out posts."""
-    sets = corpus.labelled_sets(folder, held_out=False)
-    held_out = pl.concat(corpus.labelled_sets(folder, held_out=True).values())
-    sources = [Source.labelled(corpus.narrow_happy(sets[x]), w) for x, w in _SET_WEIGHTS.items()]
-    sources += [
-        written.generated_texts(reader.thesaurus, _GENERATED_WEIGHT),
-        Source.labelled(written.written_posts(), _WRITTEN_WEIGHT),
-    ]
-    if taught:
-        sources.append(Source(taught.texts, taught.probabilities, _TAUGHT_WEIGHT))
+    sets = corpus.labelled_sets(folder, held_out=True)
+    held_out = pl.concat(sets.values())
     grammar = written.build_grammar(reader.thesaurus)
-    lessons = Lessons.of(sources, reader, grammar)
+    lessons = Lessons.of(_sources(folder, reader, grammar, taught), reader)
+    report(f"Fitting to {len(lessons.texts):,} texts.")
+    weights = fit(blank_weights(grammar, reader.emoticons.table["emoticon"]), lessons)
 
-    report(f"Fitting n-grams to {len(lessons.targets):,} texts.")
-    ngrams, ngram_extras = fit_ngrams(lessons)
-    report("Fitting the convolution.")
-    convolution, convolution_extras = fit_convolution(lessons, {})
-    extras = _NGRAM_SHARE * ngram_extras + (1 - _NGRAM_SHARE) * convolution_extras
-    signals, biases = np.split(extras, [lessons.signals])
-    weights = Weights(
-        grammar,
-        replace(ngrams, weights=ngrams.weights * _NGRAM_SHARE),
-        replace(convolution, weights=convolution.weights * (1 - _NGRAM_SHARE)),
-        signals.T.copy(),
-        np.array(list(_SET_BIASES.values()), np.float32) @ biases[: len(_SET_BIASES)],
-    )
-
-    checks = Lessons.of([Source.labelled(held_out)], reader, grammar)
-    weights = weights.scaled(best_scale(checks.scores(weights), checks.targets))
-    vectors = Prior(weights, reader, "").predict(reader.read(held_out["text"]))
-    return Trained(weights, vectors, held_out["label"])
+    checks = Lessons.of([Source.labelled(held_out)], reader)
+    weights = weights.scaled(_best_scale(checks.scores(weights), checks.targets))
+    weights.table[-1] += [_LEAN.get(label, 0) for label in LABELS]
+    prior = Prior(weights, reader, "")
+    vectors = {name: prior.predict(reader.read(posts["text"])) for name, posts in sets.items()}
+    confusion = shared_confusion({name: (vectors[name], sets[name]["label"]) for name in sets})
+    return Trained(weights, confusion, np.vstack(list(vectors.values())), held_out["label"])
 
 
-def best_scale(scores: Vectors, targets: Vectors) -> float:
+def _sources(
+    folder: Path, reader: TextReader, grammar: Grammar, taught: Taught | None
+) -> list[Source]:
+    sources = [
+        Source.labelled(corpus.narrow_happy(posts), _LABELLED[name])
+        for name, posts in corpus.labelled_sets(folder, held_out=False).items()
+    ]
+    sources.append(written.generated_texts(reader.thesaurus, _GENERATED))
+    sources.append(Source.labelled(written.written_posts(), _WRITTEN))
+    if (folder / "streams").is_dir():
+        sources.append(emoticon_labelled(folder, reader, _EMOTICON_LABELLED))
+    if taught:
+        # The teacher often misses negation and takes names for feelings, and must not teach that.
+        sound = ~grammar.parse(Passages.of(reader.read(taught.texts)["own"])).subtle
+        targets = taught.probabilities[sound]
+        love, joy = targets[:, :2].T
+        moved = love * joy * (1 - _TAUGHT_LOVE) / (love * _TAUGHT_LOVE + joy + 1e-9)
+        targets[:, 0] -= moved
+        targets[:, 1] += moved
+        sources.append(Source(taught.texts.filter(sound), targets, _TAUGHT))
+    return sources
+
+
+def _best_scale(scores: Vectors, targets: Vectors) -> float:
     """The factor on held-out scores that calibrates them: one over the temperature."""
-    best = optimize.minimize_scalar(
-        lambda factor: cross_entropy(scores * float(factor), targets)[0].sum(dtype=float),
-        bounds=(0.5, 1.5),
-        method="bounded",
-    )
-    return float(best.x)
+    factors = np.linspace(0.5, 1.5, 51).tolist()
+    return float(min(factors, key=lambda x: cross_entropy(scores * x, targets)[0].sum()))

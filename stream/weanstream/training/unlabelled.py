@@ -13,9 +13,9 @@ _CLAUSE = r"[^，。！？；,!?;～~…\s]+[，。！？；,!?;～~…\s]*"
 
 
 def unlabelled_texts(folder: Path, labelled: pl.Series) -> pl.Series:
-    """Stream posts, with parts of the labelled posts, shuffled so that any prefix is a fair mix."""
+    """Stream posts, and the labelled posts whole and in parts. Any prefix is a fair mix."""
     streams = [_stream_texts(training_stream(folder, name)) for name in TRAINING_STREAMS]
-    texts = pl.concat([*streams, _parts(labelled)])
+    texts = pl.concat([*streams, labelled, _parts(labelled)])
     readable = texts.filter(texts.str.count_matches(r"\p{Han}") >= 2)
     return readable.unique().sort().shuffle(seed=0)
 

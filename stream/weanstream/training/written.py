@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from weanstream.records import EMOTIONS, LABELS
-from weanstream.scoring.prior.grammar import Grammar, Role
+from weanstream.scoring.prior.grammar import Grammar
+from weanstream.scoring.prior.marks import Role
 from weanstream.scoring.prior.trie import Trie
 from weanstream.text.lexicon import Lexicon
 from weanstream.text.normalize import fold_and_shorten

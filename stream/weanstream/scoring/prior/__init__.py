@@ -1,6 +1,6 @@
 """The prior: a post's label probabilities from its own text and emoticons, with no event in mind.
 
-passages -> grammar -> classifier is the path of a text; models/README.md describes the model.
+A text goes through passages, grammar, features and weights. models/README.md is the model card.
 """
 
 from pathlib import Path
@@ -10,13 +10,14 @@ import polars as pl
 
 from weanstream.records import EMOTIONS, LABELS, Vectors
 from weanstream.scoring.prior.attribution import word_scores
-from weanstream.scoring.prior.grammar import Mask
-from weanstream.scoring.prior.passages import Passages, slices
-from weanstream.scoring.prior.weights import Weights, signals
+from weanstream.scoring.prior.passages import Mask
+from weanstream.scoring.prior.weights import Weights
 from weanstream.text.reader import TextReader
 
-_QUOTED_WEIGHT = 0.5
-"""The most that a chain counts for beside an author's neutral words."""
+_QUOTED_WEIGHT = 0.45
+"""What a chain counts for beside an author's words that show no emotion."""
+_SHOWN = 0.55
+"""An author shows an emotion whose probability reaches this."""
 _EMOTICON_TRUST = 2.5
 _EMOTICON_CEILING = 0.97
 
@@ -67,11 +68,7 @@ class Prior:
 
     def _read(self, texts: pl.Series, names: pl.Series) -> Vectors:
         emoticons = self._emoticons.sums(names)
-        scores = np.empty((len(texts), len(LABELS)), np.float32)
-        for part in slices(texts):
-            parse = self.weights.grammar.parse(Passages.of(texts[part]))
-            scores[part] = self.weights.scores(parse.passages, signals(parse, emoticons[part]))
-        vectors = softmax(scores)
+        vectors = softmax(self.weights.scores(texts, names, emoticons))
         wordless = _is_wordless(texts).nonzero()[0]
         # Question marks say something by themselves, though less than any emoticon does.
         wordless = wordless[emoticons[wordless].any(axis=1) | ~_is_asking(texts[wordless])]
@@ -99,5 +96,5 @@ def _quoted_shares(readings: pl.DataFrame, own: Vectors) -> Vectors:
     rows = quotes.to_numpy().nonzero()[0]
     neutral, emotion = own[rows, -1], own[rows, : len(EMOTIONS)].max(axis=1)
     shares = np.zeros(len(own), np.float32)
-    shares[rows] = np.where(neutral == 1, 1, _QUOTED_WEIGHT * (neutral > emotion))
+    shares[rows] = np.where(neutral == 1, 1, _QUOTED_WEIGHT * (emotion < _SHOWN))
     return shares

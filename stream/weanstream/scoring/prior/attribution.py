@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from weanstream.records import LABELS, Vectors
-from weanstream.scoring.prior.grammar import CUES
-from weanstream.scoring.prior.passages import END, Indexes, Passages, slices
+from weanstream.scoring.prior import features
+from weanstream.scoring.prior.grammar import CUES, Parse
+from weanstream.scoring.prior.passages import END, Indexes, Passages, ranges, slices
 from weanstream.scoring.prior.weights import Weights
 from weanstream.text.emoticons import EmoticonTable
 from weanstream.text.segment import tokens
@@ -15,23 +16,35 @@ def word_scores(
     weights: Weights, table: EmoticonTable, texts: pl.Series, emoticons: pl.Series
 ) -> pl.DataFrame:
     """Row, word and LABELS for each token and emoticon. A word's scores have a mean of zero."""
-    parts = [
-        _token_scores(weights, texts[part]).with_columns(pl.col("row") + part.start)
-        for part in slices(texts)
-    ]
-    return pl.concat([*parts, _emoticon_scores(weights, table, emoticons)])
+    frames = [_frame(np.zeros(0, np.int64), texts.clear(), weights.table[:0])]
+    for part in slices(texts):
+        passages = Passages.of(texts[part])
+        parse = weights.grammar.parse(passages)
+        # Passage, sum, label: what the root of each sum is worth in each passage.
+        always, if_brief = weights.of_signals[: 2 * features.SUMS].reshape(2, features.SUMS, -1)
+        worth = always + features.brevity(parse.passages)[:, :, None] * if_brief
+        words = _by_token(texts[part], passages, _by_character(weights, parse, worth))
+        faces = _by_emoticon(weights, table, emoticons[part], worth[:, CUES:])
+        frames.append(pl.concat([words, faces]).with_columns(pl.col("row") + part.start))
+    return pl.concat(frames)
 
 
-def _token_scores(weights: Weights, texts: pl.Series) -> pl.DataFrame:
-    passages = Passages.of(texts)
-    parse = weights.grammar.parse(passages)
-    scores = np.zeros((len(passages.codes), len(LABELS)), np.float32)
-    scores[parse.kept] = weights.ngrams.by_position(parse.passages)
-    scores[parse.kept] += weights.convolution.by_position(parse.passages)
-    shares = parse.cue_strengths / np.sqrt(parse.cues[parse.cue_rows, parse.cue_columns])
-    scores[parse.cue_starts] += shares[:, None] * weights.signals.T[parse.cue_columns]
+def _by_character(weights: Weights, parse: Parse, worth: Vectors) -> Vectors:
+    """An n-gram's score is divided evenly among its characters, and a cue's goes to its first."""
+    found = features.ngram_entries(weights.ngrams, parse.passages)
+    sizes = weights.ngrams.sizes(found.columns)
+    places = parse.kept.nonzero()[0][ranges(found.places, found.places + sizes)]
+    values = (found.values / sizes).astype(np.float32)
+    spread = features.Entries(places, found.columns.repeat(sizes), values.repeat(sizes), places)
+    scores = np.asarray(spread.matrix(len(parse.kept), len(weights.ngrams)) @ weights.of_ngrams)
+    cells = parse.cue_rows, parse.cue_columns
+    shares = parse.cue_strengths / np.sqrt(parse.cues[cells])
+    scores[parse.cue_starts] += shares[:, None] * worth[cells]
+    return scores
 
-    # Tokens cover a text but for its white space, so their lengths locate them.
+
+def _by_token(texts: pl.Series, passages: Passages, scores: Vectors) -> pl.DataFrame:
+    # Tokens cover a text but for its spaces, so their lengths locate them.
     words = tokens(texts).filter(pl.col("word").str.contains(r"\S"))
     sizes = words["word"].str.count_matches(r"\S").to_numpy().astype(np.int64)
     visible = (passages.codes != END) & (passages.codes != ord(" "))
@@ -40,12 +53,17 @@ def _token_scores(weights: Weights, texts: pl.Series) -> pl.DataFrame:
     return frame.filter(pl.col("word").str.contains(r"\w"))
 
 
-def _emoticon_scores(weights: Weights, table: EmoticonTable, emoticons: pl.Series) -> pl.DataFrame:
+def _by_emoticon(
+    weights: Weights, table: EmoticonTable, emoticons: pl.Series, worth: Vectors
+) -> pl.DataFrame:
     names = emoticons.explode().drop_nulls()
-    rows = np.repeat(np.arange(len(emoticons)), emoticons.list.len().to_numpy())
+    rows = np.arange(len(emoticons)).repeat(emoticons.list.len().to_numpy())
     values = table.sums(names.to_frame().select(pl.concat_list(pl.first())).to_series())
     shares = values / np.sqrt(np.maximum(table.sums(emoticons)[rows], 1e-6))
-    return _frame(rows, names, shares @ weights.signals.T[CUES:])
+    scores = np.einsum("ns,nsl->nl", shares, worth[rows])
+    found = features.emoticon_entries(weights.emoticons, emoticons)
+    scores[found.places] += found.values[:, None] * weights.of_emoticons[found.columns]
+    return _frame(rows, names, scores)
 
 
 def _frame(rows: Indexes, words: pl.Series, scores: Vectors) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 Indexes = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 ALPHABET = 0x10000
 """Rarer characters all read as the last one."""
@@ -57,3 +58,13 @@ def slices(texts: pl.Series) -> Iterator[slice]:
     ends = np.cumsum(texts.str.len_chars().to_numpy() + 1)
     starts = np.flatnonzero(np.diff(ends // _SLICE_CHARACTERS, prepend=-1) != 0).tolist()
     return map(slice, starts, [*starts[1:], len(texts)])
+
+
+def ranges(starts: Indexes, stops: Indexes) -> Indexes:
+    """
+    >>> ranges(np.array([1, 7]), np.array([3, 8]))
+    array([1, 2, 7])
+    """
+    sizes = stops - starts
+    joined: Indexes = np.arange(sizes.sum()) + np.repeat(stops - sizes.cumsum(), sizes)
+    return joined

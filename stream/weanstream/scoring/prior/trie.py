@@ -13,7 +13,8 @@ _SLOTS_PER_EDGE = 4
 
 class Trie:
     """Node 0 is the root, and also means no match. Node i is reached by `edges[i]`, which is its
-    parent times ALPHABET plus a character. No string holds END, so no match leaves its passage.
+    parent, an earlier node, times ALPHABET plus a character. No string holds END, so no match
+    leaves its passage.
     """
 
     def __init__(self, edges: Indexes) -> None:
@@ -50,6 +51,23 @@ class Trie:
                 node = nodes.setdefault(node * ALPHABET + code, len(nodes))
             ends.append(node)
         return cls(np.array(list(nodes))), np.array(ends, np.int64)
+
+    def merged(self, other: "Trie") -> tuple["Trie", Indexes]:
+        """The trie of both, in which ours keep their nodes, and the new node of each of theirs."""
+        nodes = {edge: node for node, edge in enumerate(self.edges.tolist())}
+        places = [0]
+        for edge in other.edges[1:].tolist():
+            parent, code = divmod(edge, ALPHABET)
+            places.append(nodes.setdefault(places[parent] * ALPHABET + code, len(nodes)))
+        return Trie(np.array(list(nodes))), np.array(places)
+
+    def sizes(self, nodes: Indexes) -> Indexes:
+        """The length of each node's string."""
+        sizes = np.zeros_like(nodes)
+        while nodes.any():
+            sizes += nodes != 0
+            nodes = self.edges[nodes] // ALPHABET
+        return sizes
 
     def __len__(self) -> int:
         return len(self.edges)

@@ -6,89 +6,90 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from weanstream.errors import InputError
 from weanstream.records import LABELS, Vectors
-from weanstream.scoring.prior.classifier import Convolution, Ngrams
-from weanstream.scoring.prior.grammar import Grammar, Parse
-from weanstream.scoring.prior.passages import Passages
+from weanstream.scoring.prior.features import SIGNALS, emoticon_entries, ngram_entries, signals
+from weanstream.scoring.prior.grammar import Grammar
+from weanstream.scoring.prior.marks import Role
+from weanstream.scoring.prior.passages import Passages, slices
 from weanstream.scoring.prior.trie import Trie
 
-FILE = "prior.npz"
-_FORMAT = 1
-
-
-def signals(parse: Parse, emoticons: Vectors) -> Vectors:
-    """Cue and emoticon sums. The root makes a second sign of one emotion count for less."""
-    return np.sqrt(np.hstack([parse.cues, emoticons]), dtype=np.float32)
+_FILE = "prior.npz"
+_FORMAT = ("1", *LABELS, *(role.name for role in Role))
+"""The file holds labels and roles by number, so a change to either is a change of format."""
 
 
 @dataclass(frozen=True)
 class Weights:
     grammar: Grammar
-    ngrams: Ngrams
-    convolution: Convolution
-    signals: Vectors
-    """Label, signal."""
-    bias: Vectors
+    ngrams: Trie
+    emoticons: pl.Enum
+    table: Vectors
+    """A column for each label. A row for each n-gram, emoticon and signal, then the bias."""
 
-    def scores(self, passages: Passages, measured: Vectors) -> Vectors:
-        """Log-odds of each label, from parsed passages and their `signals`."""
-        scores: Vectors = np.einsum("ps,ls->pl", measured, self.signals)
-        scores += self.ngrams.scores(passages)
-        scores += self.convolution.scores(passages)
-        return scores + self.bias
+    def __post_init__(self) -> None:
+        rows = len(self.ngrams) + len(self.emoticons.categories) + SIGNALS + 1
+        if self.table.shape != (rows, len(LABELS)):
+            raise ValueError("its weights do not match its n-grams")
+
+    @property
+    def of_ngrams(self) -> Vectors:
+        return self.table[: len(self.ngrams)]
+
+    @property
+    def of_emoticons(self) -> Vectors:
+        return self.table[len(self.ngrams) : -SIGNALS - 1]
+
+    @property
+    def of_signals(self) -> Vectors:
+        return self.table[-SIGNALS - 1 : -1]
+
+    def scores(self, texts: pl.Series, names: pl.Series, emoticon_sums: Vectors) -> Vectors:
+        """Each label's log-odds, for cleaned texts and their emoticons."""
+        named = emoticon_entries(self.emoticons, names).matrix(len(names), len(self.of_emoticons))
+        scores: Vectors = named @ self.of_emoticons + self.table[-1]
+        for part in slices(texts):
+            parse = self.grammar.parse(Passages.of(texts[part]))
+            found = ngram_entries(self.ngrams, parse.passages)
+            scores[part] += found.matrix(len(parse.passages), len(self.ngrams)) @ self.of_ngrams
+            # Unlike a BLAS product, einsum sums a row the same way in every batch, on one thread.
+            measured = signals(parse, emoticon_sums[part])
+            scores[part] += np.einsum("ps,ls->pl", measured, self.of_signals.T.copy())
+        return scores
 
     def scaled(self, factor: float) -> "Weights":
-        """Weights whose every score is `factor` times as large."""
-        return Weights(
-            self.grammar,
-            replace(self.ngrams, weights=self.ngrams.weights * factor),
-            replace(self.convolution, weights=self.convolution.weights * factor),
-            self.signals * factor,
-            self.bias * factor,
-        )
+        return replace(self, table=self.table * factor)
 
     def save(self, folder: Path) -> None:
         np.savez(
-            folder / FILE,
+            folder / _FILE,
             format=_FORMAT,
-            labels=LABELS,
-            grammar_edges=self.grammar.words.edges,
+            grammar=self.grammar.words.edges,
             roles=self.grammar.roles,
             emotions=self.grammar.emotions,
-            ngram_edges=self.ngrams.trie.edges,
-            ngram_weights=self.ngrams.weights.astype(np.float16),
-            characters=self.convolution.characters.astype(np.uint16),
-            tables=self.convolution.tables.astype(np.int8),
-            thresholds=self.convolution.thresholds,
-            filter_weights=self.convolution.weights,
-            signals=self.signals,
-            bias=self.bias,
+            ngrams=self.ngrams.edges,
+            emoticons=np.array(self.emoticons.categories.to_list(), str),
+            table=self.table.astype(np.float16),
         )
 
     @classmethod
     def load(cls, folder: Path) -> tuple["Weights", str]:
         """The weights, and a checksum of them."""
-        path = folder / FILE
+        path = folder / _FILE
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                if stored["format"] != _FORMAT or tuple(stored["labels"]) != LABELS:
+                if tuple(stored["format"]) != _FORMAT:
                     raise InputError(f"{path} is in another format; train the model again")
                 weights = cls(
-                    Grammar(Trie(stored["grammar_edges"]), stored["roles"], stored["emotions"]),
-                    Ngrams(Trie(stored["ngram_edges"]), stored["ngram_weights"].astype(np.float32)),
-                    Convolution(
-                        stored["characters"].astype(np.int64),
-                        stored["tables"].astype(np.int16),
-                        stored["thresholds"],
-                        stored["filter_weights"],
-                    ),
-                    stored["signals"],
-                    stored["bias"],
+                    Grammar(Trie(stored["grammar"]), stored["roles"], stored["emotions"]),
+                    Trie(stored["ngrams"]),
+                    pl.Enum(stored["emoticons"].tolist()),
+                    stored["table"].astype(np.float32),
                 )
                 assert stored.zip is not None
                 checksums = np.array([part.CRC for part in stored.zip.infolist()], "<u4")
-        except (OSError, KeyError, ValueError, IndexError, zipfile.BadZipFile) as error:
+        except (OSError, KeyError, TypeError, ValueError, IndexError, zipfile.BadZipFile) as error:
             raise InputError(f"cannot read the model {path}: {error}") from error
         return weights, f"{zlib.crc32(checksums.tobytes()):08x}"
