@@ -33,8 +33,8 @@ def frame(posts):
 
 def message(post):
     """As it would be on the input topic."""
-    fields = {"id": post["id"], "text": post["text"], "event": post["events"]}
-    return json.dumps(fields | {"created_at": post["time"]}).encode()
+    names = {"events": "event", "time": "created_at"}
+    return json.dumps({names.get(name, name): value for name, value in post.items()}).encode()
 
 
 def changes(posts, now=NOW, method="adaptive"):
