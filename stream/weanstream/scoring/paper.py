@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from weanstream.network.graph import Graph, Matrix
+from weanstream.network.graph import Graph, Matrix, among
 from weanstream.network.propagate import Networks, propagate
 from weanstream.network.refine import refine
 from weanstream.network.words import Heard, Solution, WordEmotions
@@ -20,7 +20,7 @@ _NOTHING = 0.01
 def _by_emotion(graph: Graph) -> tuple[Matrix, Vectors]:
     """The six networks side by side: node i under emotion k is column 6i + k."""
     posts, emotions = np.nonzero(graph.links[:, :_K])
-    holds = graph.holds[posts, :]
+    holds: Matrix = csr_array(graph.holds[posts, :])
     columns = holds.indices * _K + np.repeat(emotions, np.diff(holds.indptr))
     values = graph.links[posts, emotions] * graph.rows["stands_for"].to_numpy()[posts]
     shape = (len(posts), holds.shape[1] * _K)
@@ -44,9 +44,10 @@ class Paper:
         # Most words have no link under most emotions, and so are not in those networks.
         used = np.unique(holds.indices)
         event = graph.node_event[used // _K]
-        nothing = csr_array((len(used), len(used)), dtype=np.float32)
+        nothing: Matrix = csr_array((len(used), len(used)), dtype=np.float32)
         epsilon = self.epsilons(graph)[event]
-        networks = Networks(holds[:, used], values, nothing, epsilon, event * _K + used % _K)
+        linked, posts = among(holds, used)
+        networks = Networks(linked, values[posts], nothing, epsilon, event * _K + used % _K)
 
         start = np.ones((len(graph.keys), _K), np.float32)
         nodes, stored = warm.find(graph.keys)
