@@ -25,6 +25,7 @@ EMOTICON_WEIGHT = 12
 
 _FLOOR = np.float32(0.01)
 _NEUTRAL_LEAD = 0.8
+_JOY = EMOTIONS.index("joy")
 _RARE = [EMOTIONS.index("fear"), EMOTIONS.index("surprise")]
 
 
@@ -54,15 +55,17 @@ class Adaptive:
     """How much of a thesaurus word's prior is its thesaurus emotion. 0 is no refinement."""
     clear: float = 0.8
     """The network leaves the emotions of a post alone if one has this probability."""
-    unclear: float = 0.35
+    unclear: float = 0.55
     """It has its full say in a post whose strongest emotion has less than this."""
-    brief: float = 5
+    brief: float = 6
     """It has half as much in a post of this many words, which can speak for itself."""
     text_discount: float = 0.75
     base_weight: float = 1.4
-    word_weight: float = 1.2
+    word_weight: float = 1.0
+    joy_lean: float = 0.3
+    """An unclear post turns out to be laughing more often than its event's base rate says."""
     neutral_weight: float = 0.6
-    base_pseudo_count: float = 5
+    base_pseudo_count: float = 3
 
     def solve(self, graph: Graph, warm: WordEmotions) -> Solution:
         return self._solve(graph, warm, earlier=WordEmotions.of())
@@ -120,26 +123,24 @@ class Adaptive:
         emotions, neutral = own[:-1], own[-1]
         base, lift, words = _against_base(heard)
         strongest, posts = emotions.max(axis=0), heard.posts[heard.bases]
-        say = ((self.clear - strongest) / (self.clear - self.unclear)).clip(0, 1)
-        say *= (
-            posts
-            / (posts + self.base_pseudo_count)
-            / (1 + np.square(np.square(words / self.brief)))
-        )
+        trust, plain = posts / (posts + self.base_pseudo_count), neutral > strongest
+        doubt = ((self.clear - strongest) / (self.clear - self.unclear)).clip(0, 1)
+        doubt *= trust / (1 + np.square(np.square(words / self.brief)))
         # Fear and surprise are rare in any base rate, which would overrule them nearly every time.
-        say *= emotions[_RARE].max(axis=0) < np.maximum(strongest, neutral)
+        say = np.where(plain, trust, doubt * (emotions[_RARE].max(axis=0) < strongest))
 
         logs = np.log(emotions)
         pull = self.base_weight * base[:-1] + self.word_weight * lift[:-1]
+        pull[_JOY] += self.joy_lean
         logs += say * (pull - self.text_discount * logs)
         odds = np.exp(logs - logs.max(axis=0))
 
         # The event chooses among the emotions. Only a post's own words can make it neutral or not.
         peak = emotions.sum(axis=0) / odds.sum(axis=0)
         ceiling = np.maximum(strongest, _NEUTRAL_LEAD * neutral)
-        peak = np.where(neutral > strongest, np.minimum(peak, ceiling), np.maximum(peak, strongest))
+        peak = np.where(plain, np.minimum(peak, ceiling), np.maximum(peak, strongest))
         own[:-1] = odds * peak
-        own[-1] *= np.exp(self.neutral_weight * say * lift[-1])
+        own[-1] *= np.exp(self.neutral_weight * doubt * lift[-1])
 
         vectors = evidence.copy()
         vectors[heard.known] = (own / own.sum(axis=0)).T
