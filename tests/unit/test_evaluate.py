@@ -65,10 +65,10 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
 
 
 def test_share_error_vanishes_when_a_steady_leak_is_corrected():
-    classes = Classes.of(pl.Series(LABELS * 500))
-    vectors = (0.6 * np.eye(7) + 0.4 / 7)[classes.truth]
-    scores = share_scores(classes, vectors, fit_confusion(vectors, np.eye(7)[classes.truth]), 0)
-    assert scores.error.value < 0.002 < 0.03 < scores.uncorrected_error
+    classes = Classes.of(pl.Series(("happy", "happy", *LABELS[2:]) * 500))
+    leak = 0.6 * np.eye(7) + 0.4 / 7
+    scores = share_scores(classes, np.tile(leak, (500, 1)), leak, seed=0)
+    assert scores.error.value < 0.005 < 0.03 < scores.uncorrected_error
     assert scores.positive_error.value < 0.005 < scores.uncorrected_positive_error
     assert scores.coverage == 1
 

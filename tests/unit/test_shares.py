@@ -66,6 +66,14 @@ def test_a_window_of_spam_alone_is_neutral_and_unknown(matrix):
     assert np.isnan(result.positive[0])
 
 
+def test_the_correction_erases_no_label_and_keeps_love_against_joy():
+    read = np.array([[0.04, 0.16, 0.6, 0.1, 0.02, 0.04, 0.04]])
+    love, joy, anger, _, fear, *_ = estimate(read * 5_000, np.array([5_000]), LEAKY).shares[0]
+    assert joy == pytest.approx(4 * love)
+    assert anger > 0.7
+    assert 0.004 < fear < 0.02
+
+
 def test_no_windows():
     assert estimate(np.zeros((0, 7)), np.zeros(0), LEAKY).shares.shape == (0, 7)
 

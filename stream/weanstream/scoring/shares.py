@@ -26,7 +26,7 @@ _ONES = np.ones(len(LABELS))
 _Z = 1.96
 _HALF_CORRECTION = 10
 """A window with this many posts beyond its first gets half of the correction."""
-_FLOOR = 0.05
+_FLOOR = 0.25
 """The correction leaves a label at least this part of its summed probability."""
 _SCATTER = 0.4
 """The variance of one post's probabilities, as a part of that of a hard vote."""
@@ -68,6 +68,7 @@ def estimate(
         inverse = np.linalg.inv(confusion).astype(np.float64)
         weight = (posts - 1) / (posts - 1 + _HALF_CORRECTION)
         corrected = shares + weight * (shares @ (inverse - np.eye(len(LABELS))))
+        _split_as_read(corrected, shares)
         shares = _normalised(np.maximum(corrected, _FLOOR * shares, out=corrected))
         misreading = shares @ _misreading(confusion, inverse)
         misreading *= 1 / (posts + _HALF_CORRECTION) + _DRIFT**2
@@ -79,6 +80,16 @@ def estimate(
 def positive_share(shares: Floats) -> Floats:
     positive, polar = shares @ POSITIVE, shares @ (POSITIVE + NEGATIVE)
     return np.asarray(positive / np.where(polar > 0, polar, np.nan))
+
+
+def _split_as_read(corrected: Floats, read: Floats) -> None:
+    """Correct love and joy as one. Few labelled posts tell them apart, and undoing a poorly known
+    leak between them can hand all of one to the other.
+    """
+    happy = read @ POSITIVE
+    gain = (corrected @ POSITIVE) / np.maximum(happy, 1e-12)
+    for column in np.flatnonzero(POSITIVE):
+        corrected[:, column] = read[:, column] * gain
 
 
 def _normalised(rows: Floats) -> Floats:

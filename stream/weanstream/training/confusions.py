@@ -14,7 +14,7 @@ from weanstream.training.evaluate.mixes import MIX_POSTS, Mixes
 
 _SEED = 1
 """Not the seed of `evaluate`, so that it is never shown the same mixes."""
-_WEIGHTS = {"smp-usual": 2}
+_WEIGHTS = {"smp-usual": 8}
 """Posts on no one topic are the most like an unknown stream. Any other set weighs 1."""
 _STIFFNESS = 0.05
 _STEPS = 25
