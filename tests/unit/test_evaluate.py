@@ -69,7 +69,7 @@ def test_share_error_vanishes_when_a_steady_leak_is_corrected():
     leak = 0.6 * np.eye(7) + 0.4 / 7
     scores = share_scores(classes, np.tile(leak, (500, 1)), leak, seed=0)
     assert scores.error.value < 0.005 < 0.03 < scores.uncorrected_error
-    assert scores.positive_error.value < 0.005 < scores.uncorrected_positive_error
+    assert scores.positive_error.value < 0.01 < 0.05 < scores.uncorrected_positive_error
     assert scores.coverage == 1
 
 

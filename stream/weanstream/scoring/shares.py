@@ -30,7 +30,7 @@ _FLOOR = 0.25
 """The correction leaves a label at least this part of its summed probability."""
 _SCATTER = 0.4
 """The variance of one post's probabilities, as a part of that of a hard vote."""
-_DRIFT = 0.12
+_DRIFT = 0.16
 """How far the confusions of another kind of text move a share, over sqrt(p(1 - p))."""
 _PSEUDO_POSTS = 2.0
 """Perfectly scored posts added to each label, so that one with no examples is left uncorrected."""
