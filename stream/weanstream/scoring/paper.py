@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from weanstream.network.graph import Graph, Matrix, among
+from weanstream.network.graph import Graph, Matrix, among, incidence
 from weanstream.network.propagate import Networks, propagate
 from weanstream.network.refine import refine
 from weanstream.network.words import Heard, Solution, WordEmotions
@@ -44,7 +44,7 @@ class Paper:
         # Most words have no link under most emotions, and so are not in those networks.
         used = np.unique(holds.indices)
         event = graph.node_event[used // _K]
-        nothing: Matrix = csr_array((len(used), len(used)), dtype=np.float32)
+        nothing = incidence(used[:0], np.zeros_like(used), len(used))
         epsilon = self.epsilons(graph)[event]
         linked, posts = among(holds, used)
         networks = Networks(linked, values[posts], nothing, epsilon, event * _K + used % _K)

@@ -14,6 +14,7 @@ from redis.connection import parse_url
 from redis.retry import Retry
 from redis.sentinel import Sentinel
 
+from weanstream.adapters.redis.packing import TOTALS_BYTES
 from weanstream.errors import SettingError, StateError, UnavailableError
 from weanstream.events.windows import SAMPLE_SIZE
 from weanstream.network.sampling import RANKS
@@ -25,6 +26,7 @@ from weanstream.settings import Redis
 _OLDEST_VERSION = 7
 _CONSTANTS = {name: value for name, value in vars(pacing).items() if name.isupper()} | {
     "RANKS": RANKS,
+    "TOTALS_BYTES": TOTALS_BYTES,
     "SAMPLE_SIZE": SAMPLE_SIZE,
     "SLICE_SIZE": SLICE_SIZE,
     "OTHER": OTHER_EVENT,

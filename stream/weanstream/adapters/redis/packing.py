@@ -1,13 +1,14 @@
 """Frames to and from what Redis holds.
 
-Totals are whole numbers, in ten-thousandths, so that they add up the same in any order. Word
-emotions and edges are hash fields of numbers with spaces between, which `redis-cli` can show.
+Totals are 16 doubles. Sums are held as whole ten-thousandths, which add up the same in any order.
+Word emotions and edges are hash fields of numbers and spaces, which `redis-cli` can show.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from weanstream.errors import StateError
@@ -15,39 +16,44 @@ from weanstream.events.changes import Changes
 from weanstream.network.blocks import read_blocks
 from weanstream.records import EVIDENCE, LABELS, TOTALS
 
-_SCALE = 10_000
-_SUMS = pl.col(*LABELS, *EVIDENCE)
-_START = pl.col("start").cast(pl.String)
+_SCALES = np.array([1, 1, *[10_000] * len(LABELS + EVIDENCE)])
+TOTALS_BYTES = 8 * len(TOTALS)
+START = pl.col("start").cast(pl.String)
 """Lua would write a large number with an exponent."""
 
 
-def _packed() -> pl.Expr:
-    return pl.concat_list("posts", "spam", (_SUMS * _SCALE).round().cast(pl.Int64)).alias("totals")
+def pack_totals(table: pl.DataFrame) -> bytes:
+    numbers = table.select(pl.col(TOTALS).cast(pl.Float64)).to_numpy(order="c")
+    return bytes(np.rint(numbers * _SCALES).astype("<f8").data) if len(table) else b""
 
 
-def unpack_totals(rows: Sequence[Sequence[Any]], schema: pl.Schema) -> pl.DataFrame:
-    """From rows of the schema's keys, each followed by its list of totals."""
-    try:
-        frame = pl.DataFrame([(*row[:-1], *row[-1]) for row in rows], schema, orient="row")
-    except (pl.exceptions.PolarsError, TypeError, OverflowError) as error:
-        raise StateError("stored totals are damaged") from error
-    if any(frame[name].has_nulls() for name in TOTALS):
+def unpack_totals(keys: pl.DataFrame, packed: bytes) -> pl.DataFrame:
+    """The keys, then TOTALS."""
+    if len(packed) != len(keys) * TOTALS_BYTES:
         raise StateError("stored totals are damaged")
-    return frame.with_columns(_SUMS / _SCALE)
+    numbers = np.frombuffer(packed, "<f8").reshape(len(keys), len(TOTALS))
+    if not ((numbers >= 0) & (numbers < 2**53)).all():
+        raise StateError("stored totals are damaged")
+    return keys.hstack(pl.DataFrame(numbers / _SCALES, TOTALS.names(), orient="row").cast(TOTALS))
 
 
-def pack_changes(changes: Changes) -> dict[str, object]:
-    """The arguments of commit.lua."""
+def columns(table: pl.DataFrame, *wanted: str | pl.Expr) -> list[list[Any]]:
+    """A list for each column, which costs Python and Lua far less than one for each row."""
+    return [column.to_list() for column in table.select(*wanted)]
+
+
+def pack_changes(changes: Changes) -> tuple[bytes, dict[str, object]]:
+    """The arguments of commit.lua: the totals of the windows and then the facets, and the rest."""
     last = pl.col("id").list.len().cum_sum()
     slices = defaultdict(list)
-    for event, *piece in changes.slices.select("event", _START, "seen", "block").rows():
+    for event, *piece in changes.slices.select("event", START, "seen", "block").rows():
         slices[event].append(piece)
     events = changes.events.select("event", "newest", "heat").rows()
-    return {
+    return pack_totals(changes.windows) + pack_totals(changes.facets), {
         "ids": changes.ids["id"].explode().drop_nulls().to_list(),
-        "spans": changes.ids.select(_START, first=last.shift(fill_value=0) + 1, last=last).rows(),
-        "windows": changes.windows.select("event", _START, "block", _packed()).rows(),
-        "facets": changes.facets.select("event", "facet", "value", _packed()).rows(),
+        "spans": columns(changes.ids, START, last),
+        "windows": columns(changes.windows, "event", START, "block"),
+        "facets": columns(changes.facets, "event", "facet", "value"),
         "events": [(*event, slices[event[0]]) for event in events],
         "reach": changes.spans.reach,
     }

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 import msgspec
 import polars as pl
 
-from weanstream.adapters.redis.packing import pack_changes, pack_hashes, unpack_totals
+from weanstream.adapters.redis.packing import (
+    START,
+    columns,
+    pack_changes,
+    pack_hashes,
+    unpack_totals,
+)
 from weanstream.adapters.redis.view import RedisView
 from weanstream.events.changes import Changes
 from weanstream.layout import Layout
-from weanstream.records import WINDOWS
 from weanstream.runtime.ports import Move, Position, Refresh
 
 
@@ -49,18 +54,18 @@ class RedisStore(RedisView):
 
     def commit(self, moves: Sequence[Move], changes: Changes, now: int) -> bool:
         moved = [(move.partition, _position(move.old), _position(move.new)) for move in moves]
-        return bool(
-            self.connection.run(
-                "commit", layout=self._claimed, moves=moved, now=now, **pack_changes(changes)
-            )
-        )
+        totals, rest = pack_changes(changes)
+        run = self.connection.run
+        return bool(run("commit", totals, layout=self._claimed, moves=moved, now=now, **rest))
 
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
-        leased = self.connection.run("lease_windows", now=now, until_=until, limit=limit)
-        return unpack_totals(msgspec.msgpack.decode(leased), WINDOWS)
+        names, totals = self.connection.run("lease_windows", now=now, until_=until, limit=limit)
+        parts = pl.Series(msgspec.msgpack.decode(names), dtype=pl.String).str.splitn(":", 2)
+        start, event = parts.struct.unnest()
+        return unpack_totals(pl.DataFrame({"event": event, "start": start.cast(pl.Int64)}), totals)
 
     def release_windows(self, windows: pl.DataFrame, now: int) -> None:
-        published = windows.select("event", pl.col("start").cast(pl.String), "posts").rows()
+        published = columns(windows, "event", START, "posts")
         self.connection.run("release_windows", windows=published, now=now)
 
     def lease_refreshes(self, now: int, until: int, rows: int) -> list[Refresh]:

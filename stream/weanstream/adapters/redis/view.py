@@ -3,25 +3,32 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from weanstream.adapters.redis.connection import Connection
 from weanstream.adapters.redis.packing import unpack_hashes, unpack_totals
-from weanstream.errors import StateError
 from weanstream.events.samples import read_samples
 from weanstream.events.windows import last_starts
 from weanstream.layout import Layout
 from weanstream.network.edges import strongest_first
 from weanstream.network.slices import read_slices
-from weanstream.records import EDGES, FACETS, WINDOWS, WORDS
+from weanstream.records import EDGES, WORDS
 
 
-def _totals(packed: bytes) -> list[int]:
-    try:
-        return msgspec.msgpack.decode(packed, type=list[int])
-    except msgspec.DecodeError as error:
-        raise StateError("stored totals are damaged") from error
+def _windows(events: Sequence[str], held: Sequence[Mapping[Any, bytes]]) -> pl.DataFrame:
+    """From each event's packed totals, by their starts."""
+    keys = pl.DataFrame(
+        {
+            "event": [event for event, starts in zip(events, held, strict=True) for _ in starts],
+            "start": [int(start) for starts in held for start in starts],
+        },
+        {"event": pl.String, "start": pl.Int64},
+    )
+    return unpack_totals(keys, b"".join([b"".join(windows.values()) for windows in held]))
+
+
+def _present(fields: Sequence[Any], values: Sequence[bytes | None]) -> dict[Any, bytes]:
+    return {field: value for field, value in zip(fields, values, strict=True) if value}
 
 
 class RedisView:
@@ -42,36 +49,30 @@ class RedisView:
         return [name.decode() for name in names]
 
     def timelines(self, events: Sequence[str], last: int | None = None) -> pl.DataFrame:
-        if last is None:
-            held = [fields.items() for fields in self._hashes("windows", events)]
-        else:
-            held = self._last_windows(events, last)
-        rows = [
-            (event, int(start), _totals(packed))
-            for event, windows in zip(events, held, strict=True)
-            for start, packed in windows
-            if packed
-        ]
-        return unpack_totals(rows, WINDOWS).sort("event", "start")
+        held = self._hashes("windows", events) if last is None else self._last_windows(events, last)
+        return _windows(events, held).sort("event", "start")
 
     def samples(self, event: str, starts: Sequence[int]) -> pl.DataFrame:
         if not starts:
             return read_samples([], [])
+        starts = sorted(set(starts))
         with self.connection.client() as client, client.pipeline() as together:
-            together.hmget(f"{self._prefix}windows:{event}", list(starts))
+            together.hmget(f"{self._prefix}windows:{event}", starts)
             together.mget([f"{self._prefix}samples:{start}:{event}" for start in starts])
             packed, blocks = together.execute()
-        held = [
-            found for found in zip(starts, packed, blocks, strict=True) if found[1] and found[2]
-        ]
-        counts = [_totals(totals) for _, totals, _ in held]
-        windows = [(event, at[0], n[0] - n[1]) for at, n in zip(held, counts, strict=True)]
-        return read_samples(windows, [block for _, _, block in held])
+        windows = _windows([event], [_present(starts, packed)])
+        seen = windows.select("event", "start", pl.col("posts") - pl.col("spam")).rows()
+        return read_samples(
+            seen, [b or b"" for b, held in zip(blocks, packed, strict=True) if held]
+        )
 
     def facets(self, event: str) -> pl.DataFrame:
         (fields,) = self._hashes("facets", [event])
-        rows = [(event, *name.decode().split(":", 1), _totals(fields[name])) for name in fields]
-        return unpack_totals(rows, FACETS).sort("facet", "value")
+        names = [(event, *name.decode().split(":", 1)) for name in fields]
+        keys = pl.DataFrame(
+            names, dict.fromkeys(("event", "facet", "value"), pl.String), orient="row"
+        )
+        return unpack_totals(keys, b"".join(fields.values())).sort("facet", "value")
 
     def evidence(self, events: Sequence[str]) -> pl.DataFrame:
         found = self.connection.run("read_slices", events=events)
@@ -87,8 +88,8 @@ class RedisView:
     def some_words(self, wanted: Mapping[str, Sequence[str]]) -> pl.DataFrame:
         hashes = []
         for event, words in wanted.items():
-            found = zip(words, self._fields(f"words:{event}", words), strict=True)
-            hashes.append({word.encode(): numbers for word, numbers in found if numbers})
+            numbers = self._fields(f"words:{event}", words)
+            hashes.append(_present([word.encode() for word in words], numbers))
         return unpack_hashes(list(wanted), hashes, WORDS)
 
     def edges(self, event: str) -> pl.DataFrame:
@@ -96,24 +97,35 @@ class RedisView:
 
     def alert_states(self, events: Sequence[str] | None = None) -> dict[str, bytes]:
         if events is not None:
-            states = zip(events, self._fields("alerts", events), strict=True)
-            return {event: state for event, state in states if state}
+            return _present(events, self._fields("alerts", events))
         with self.connection.client() as client:
             held = client.hgetall(self._prefix + "alerts")
         return {event.decode(): state for event, state in held.items()}
 
-    def _last_windows(self, events: Sequence[str], last: int) -> list[Any]:
+    def _last_windows(self, events: Sequence[str], last: int) -> list[dict[Any, bytes]]:
         layout = self.layout()
-        wanted = [
-            last_starts(int(newest), layout.window, last) if newest and layout else range(0)
-            for newest in self._fields("newest", events)
-        ]
         with self.connection.client() as client, client.pipeline(transaction=False) as pipeline:
-            for event, starts in zip(events, wanted, strict=True):
-                if starts:
-                    pipeline.hmget(f"{self._prefix}windows:{event}", list(starts))
-            replies = iter(pipeline.execute())
-        return [zip(starts, next(replies), strict=True) if starts else () for starts in wanted]
+            for event in events:
+                pipeline.hlen(f"{self._prefix}windows:{event}")
+            wanted = [
+                (last_starts(int(newest), layout.window, last) if newest and layout else (), size)
+                for newest, size in zip(
+                    self._fields("newest", events), pipeline.execute(), strict=True
+                )
+            ]
+            # Most events have far fewer windows than are asked for.
+            for event, (starts, size) in zip(events, wanted, strict=True):
+                key = f"{self._prefix}windows:{event}"
+                if 0 < len(starts) < size:
+                    pipeline.hmget(key, list(starts))
+                else:
+                    pipeline.hgetall(key)
+            return [
+                {start: totals for start, totals in reply.items() if int(start) in starts}
+                if isinstance(reply, dict)
+                else _present(starts, reply)
+                for (starts, _), reply in zip(wanted, pipeline.execute(), strict=True)
+            ]
 
     def _fields(self, name: str, fields: Sequence[str]) -> list[bytes | None]:
         with self.connection.client() as client:

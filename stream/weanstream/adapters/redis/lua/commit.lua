@@ -11,15 +11,25 @@ local function refused()
   return #known(args.ids) > 0
 end
 
--- Adds `totals` to a packed field, and leaves the sum in `totals`. True if the field is new.
-local function add(key, field, totals)
+local LAYOUT = '<' .. string.rep('d', TOTALS_BYTES / 8)
+local totals_read = 0
+
+-- Adds the next totals in ARGV[3] to a field. Returns them, and what the field held before.
+local function add_next(key, field)
+  local totals = ARGV[3]:sub(totals_read + 1, totals_read + TOTALS_BYTES)
+  totals_read = totals_read + TOTALS_BYTES
+  if call('HSETNX', key, field, totals) == 1 then return totals end
   local stored = call('HGET', key, field)
-  if stored then
-    stored = cmsgpack.unpack(stored)
-    for i = 1, #totals do totals[i] = totals[i] + stored[i] end
-  end
-  call('HSET', key, field, cmsgpack.pack(totals))
-  return not stored
+  local sums, more = {struct.unpack(LAYOUT, stored)}, {struct.unpack(LAYOUT, totals)}
+  for i = 1, TOTALS_BYTES / 8 do sums[i] = sums[i] + more[i] end
+  call('HSET', key, field, struct.pack(LAYOUT, unpack(sums)))
+  return totals, stored
+end
+
+local function genuine(totals)
+  if not totals then return 0 end
+  local posts, spam = struct.unpack('<dd', totals)
+  return posts - spam
 end
 
 local function thinned(block, seen, size)
@@ -43,39 +53,48 @@ end
 
 local function record_ids()
   each('SADD', prefix .. 'seen', args.ids)
-  local arrivals = {}
-  for i, span in ipairs(args.spans) do
-    local start, first, last = span[1], span[2], span[3]
-    for from = first, last, 2000 do
-      call('RPUSH', prefix .. 'ids:' .. start, unpack(args.ids, from, math.min(from + 1999, last)))
+  local arrivals, first = {}, 1
+  local starts, lasts = unpack(args.spans)
+  for i, start in ipairs(starts) do
+    for from = first, lasts[i], 2000 do
+      call('RPUSH', prefix .. 'ids:' .. start, unpack(args.ids, from, math.min(from + 1999, lasts[i])))
     end
+    first = lasts[i] + 1
     arrivals[2 * i - 1], arrivals[2 * i] = now, start
   end
   each('ZADD', prefix .. 'arrivals', arrivals)
 end
 
 local function add_windows()
-  local due = tostring(now + PUBLISH_DELAY)
-  for _, window in ipairs(args.windows) do
-    local event, start, block, totals = window[1], window[2], window[3], window[4]
+  local events, starts, blocks = unpack(args.windows)
+  local windows, samples = prefix .. 'windows:', prefix .. 'samples:'
+  local due, marks, opened = tostring(now + PUBLISH_DELAY), {}, {}
+  for i, event in ipairs(events) do
+    local start = starts[i]
     local name = start .. ':' .. event
-    local genuine = totals[1] - totals[2]
-    if add(prefix .. 'windows:' .. event, start, totals) then
-      call('RPUSH', prefix .. 'events:' .. start, event)
+    local added, stored = add_next(windows .. event, start)
+    if not stored then
+      opened[start] = opened[start] or {}
+      table.insert(opened[start], event)
     end
-    local after = totals[1] - totals[2]
-    sample(prefix .. 'samples:' .. name, block, after - genuine, after, SAMPLE_SIZE)
-    call('ZADD', prefix .. 'due-windows', 'NX', due, name)
+    local before = genuine(stored)
+    sample(samples .. name, blocks[i], before, before + genuine(added), SAMPLE_SIZE)
+    marks[2 * i - 1], marks[2 * i] = due, name
+  end
+  for start, names in pairs(opened) do each('RPUSH', prefix .. 'events:' .. start, names) end
+  for first = 1, #marks, 2000 do
+    call('ZADD', prefix .. 'due-windows', 'NX', unpack(marks, first, math.min(first + 1999, #marks)))
   end
 end
 
 local function add_facets()
-  for _, facet in ipairs(args.facets) do
-    local key, field = prefix .. 'facets:' .. facet[1], facet[2] .. ':' .. facet[3]
+  local events, facets, values = unpack(args.facets)
+  for i, event in ipairs(events) do
+    local key, field = prefix .. 'facets:' .. event, facets[i] .. ':' .. values[i]
     if call('HEXISTS', key, field) == 0 and call('HLEN', key) >= MAX_FACETS then
-      field = facet[2] .. ':' .. OTHER
+      field = facets[i] .. ':' .. OTHER
     end
-    add(key, field, facet[4])
+    add_next(key, field)
   end
 end
 

@@ -1,9 +1,9 @@
 #!lua flags=no-cluster,allow-oom
--- Totals are read here, with their count, so a revision always matches its sums.
+-- A window's sums and its count are one value, so a revision always matches its sums.
 local names = lease(prefix .. 'due-windows', args.now, args.until_, args.limit)
-local windows = {}
+local windows, totals = prefix .. 'windows:', {}
 for i, name in ipairs(names) do
-  local start, event = name:match('^(.-):(.*)$')
-  windows[i] = {event, tonumber(start), cmsgpack.unpack(call('HGET', prefix .. 'windows:' .. event, start))}
+  local colon = name:find(':', 1, true)
+  totals[i] = call('HGET', windows .. name:sub(colon + 1), name:sub(1, colon - 1))
 end
-return cmsgpack.pack(windows)
+return {cmsgpack.pack(names), table.concat(totals)}

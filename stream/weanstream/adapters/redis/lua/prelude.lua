@@ -25,8 +25,8 @@ end
 
 local function lease(queue, now, until_, limit)
   local members = call('ZRANGEBYSCORE', queue, '-inf', now, 'LIMIT', 0, limit)
-  local scored = {}
-  for i, member in ipairs(members) do scored[2 * i - 1], scored[2 * i] = until_, member end
+  local scored, score = {}, tostring(until_)
+  for i, member in ipairs(members) do scored[2 * i - 1], scored[2 * i] = score, member end
   each('ZADD', queue, scored)
   return members
 end

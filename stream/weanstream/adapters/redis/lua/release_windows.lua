@@ -1,12 +1,12 @@
 #!lua flags=no-cluster,allow-oom
-local published = {}
-for _, window in ipairs(args.windows) do
-  local event, start, posts = window[1], window[2], window[3]
-  local stored = call('HGET', prefix .. 'windows:' .. event, start)
-  if stored and cmsgpack.unpack(stored)[1] == posts then
-    published[#published + 1] = start .. ':' .. event
+local events, starts, posts = unpack(args.windows)
+local windows, published = prefix .. 'windows:', {}
+for i, event in ipairs(events) do
+  local name, stored = starts[i] .. ':' .. event, call('HGET', windows .. event, starts[i])
+  if stored and struct.unpack('<d', stored) == posts[i] then
+    published[#published + 1] = name
   else
-    call('ZADD', prefix .. 'due-windows', 'XX', args.now + PUBLISH_DELAY, start .. ':' .. event)
+    call('ZADD', prefix .. 'due-windows', 'XX', args.now + PUBLISH_DELAY, name)
   end
 end
 each('ZREM', prefix .. 'due-windows', published)
