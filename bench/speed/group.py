@@ -48,7 +48,10 @@ class Group(ExitStack):
         self.state = self.redis.client()
         self.records = self.enter_context(size_of(self.posts))
         self.workers: list[Worker] = []
-        self._producer = self.input.producer(linger_ms=2, queue_buffering_max_messages=10**6)
+        # Batches of Java's and kafka-python's default size, as a crawler would write.
+        self._producer = self.input.producer(
+            linger_ms=2, batch_size=16_384, queue_buffering_max_messages=10**6
+        )
 
     def start(self, client: str, **settings: object) -> Worker:
         worker = Worker(

@@ -62,8 +62,10 @@ class Faulty:
             self._worker.world.disturb(self._worker, f"after {name}")
             return result
 
-        local = name in {"assignment", "unplaced", "lag"}
-        return getattr(self._port, name) if local else call
+        if name == "lag":
+            # As if the log were far longer, so that a worker reads ahead.
+            return lambda: self._port.lag() * 500
+        return getattr(self._port, name) if name in {"assignment", "unplaced"} else call
 
 
 class Worker:

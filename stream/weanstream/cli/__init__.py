@@ -1,5 +1,6 @@
 """The command line. Each command is the function of its own name in the module of that name."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -63,6 +64,8 @@ def main() -> None:
     # The matrices here are seven columns wide: BLAS threads only cost start-up time and spin.
     if "train" not in sys.argv[1:2]:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch makes many short-lived objects and no cycles; the default would scan them over and over.
+    gc.set_threshold(200_000)
     try:
         build_app()(prog_name="weanstream")
     except WeanstreamError as error:
