@@ -9,6 +9,7 @@ import logging
 import random
 import sys
 from collections import Counter
+from concurrent.futures import Future
 from functools import cache
 
 import polars as pl
@@ -68,6 +69,33 @@ class Faulty:
         return getattr(self._port, name) if name in {"assignment", "unplaced"} else call
 
 
+class Threads:
+    """Runs a call at once or only when its result is asked for. One never asked for runs some
+    time later, as a commit under way when its worker fails does.
+    """
+
+    def __init__(self, world):
+        self._world = world
+
+    def submit(self, function, *arguments):
+        future = Future()
+
+        def run():
+            if not future.running() and not future.done():
+                future.set_running_or_notify_cancel()
+                try:
+                    future.set_result(function(*arguments))
+                except (Crash, UnavailableError) as error:
+                    future.set_exception(error)
+
+        future.result = lambda: run() or Future.result(future, 0)
+        if self._world.chance.random() < 0.5:
+            run()
+        else:
+            self._world.stragglers.append(run)
+        return future
+
+
 class Worker:
     def __init__(self, world):
         self.world = world
@@ -75,7 +103,9 @@ class Worker:
         self.busy = False
         faulty = (Faulty(port, self) for port in (self.source, world.log, world.store))
         ports, engine = Ports(*faulty, MemoryMonitor()), quick_engine()
-        self.consume = Consumer(ports, engine, engine.layout("posts"), Outputs()).step
+        self.consume = Consumer(
+            ports, engine, engine.layout("posts"), Outputs(), threads=Threads(world)
+        ).step
         self.publish = Publisher(ports, engine, "emotions", DAY).step
         self.refresh = Refresher(ports.store, engine, ports.monitor).step
 
@@ -99,6 +129,7 @@ class World:
         self.log, self.store, self.now = MemoryLog(PARTITIONS), MemoryStore(), NOW
         self.risk = self.chance.choice([0.02, 0.06, 0.12])
         self.faults = Counter()
+        self.stragglers = []
         self.saved = self._snapshot()
         self.workers = [Worker(self), Worker(self)]
 
@@ -142,6 +173,8 @@ class World:
                 self.log.append("posts", self.chance.randrange(PARTITIONS), b"", values.pop())
             for _ in range(3):
                 self.turn()
+                while self.stragglers and self.chance.random() < 0.8:
+                    self.stragglers.pop()()
             if self.chance.random() < 0.5:
                 self.saved = self._snapshot()
         self.risk, busy = 0, True

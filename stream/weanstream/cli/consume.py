@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import sys
 from contextlib import ExitStack, closing
 from threading import Event
 
@@ -11,9 +10,6 @@ from weanstream.errors import SettingError
 from weanstream.settings import Kafka, Metrics, Outputs, Progress, Redis, Scoring, Windows
 
 log = logging.getLogger(__name__)
-
-_SWITCH_SECONDS = 0.0005
-"""A batch gives up the interpreter lock hundreds of times, and may wait this long each time."""
 
 
 def _log_to_stderr() -> None:
@@ -44,7 +40,6 @@ def consume(
     for each in (signal.SIGTERM, signal.SIGINT):
         signal.signal(each, lambda *_: stop.set())
     _log_to_stderr()
-    sys.setswitchinterval(_SWITCH_SECONDS)
 
     from weanstream.adapters.kafka import ensure_topics, open_sink, open_source
     from weanstream.adapters.metrics import PrometheusMonitor, serve_metrics

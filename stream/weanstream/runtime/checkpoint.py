@@ -7,7 +7,7 @@
 A failure before 2 repeats the records under the same keys. One after it repeats nothing.
 """
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -19,17 +19,17 @@ from weanstream.layout import Layout
 from weanstream.network.words import WordEmotions
 from weanstream.posts.decode import decode_messages
 from weanstream.runtime.intake import Intake
-from weanstream.runtime.ports import Fetched, Monitor, Sink, Source, Store
+from weanstream.runtime.ports import Fetched, Monitor, Move, Sink, Source, Store
 from weanstream.runtime.positions import Positions
 from weanstream.runtime.vocabulary import Vocabulary
 from weanstream.settings import Outputs
 
-BATCH = 10_000
+BATCH = 8_000
 CHECK_EVERY = 2_000
 """Milliseconds between looks at the stored positions, since Redis can lose its last second."""
 _POLL_SECONDS = 0.2
 _BACKLOG = 2_000
-_BATCHES_A_STEP = 10
+_BATCHES_A_STEP = 20
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,14 @@ class _Batch:
     began: float
 
 
+@dataclass(frozen=True)
+class _Commit:
+    batch: _Batch
+    posts: int
+    moves: list[Move]
+    taken: Future[bool]
+
+
 class Consumer:
     def __init__(
         self,
@@ -56,6 +64,7 @@ class Consumer:
         layout: Layout,
         outputs: Outputs,
         start: int | None = None,
+        threads: Executor | None = None,
     ) -> None:
         self._ports = ports
         self._engine = engine
@@ -63,26 +72,21 @@ class Consumer:
         self._outputs = outputs
         self._positions = Positions(ports.source, ports.store, ports.monitor, start)
         self._vocabulary = Vocabulary(ports.store)
-        self._reader = ThreadPoolExecutor(1, "observe")
+        self._threads = threads or ThreadPoolExecutor(2, "consume")
         self._checked = 0
         self._failed = False
 
     def step(self, now: int) -> bool:
-        """Poll, and checkpoint what came. True if anything did.
-
-        In a backlog it takes several batches, and reads each one's texts while the batch before
-        waits for Kafka and Redis.
-        """
+        """Poll, and checkpoint what came. True if anything did."""
         source, monitor = self._ports.source, self._ports.monitor
         try:
             if not self._positions.settled or abs(now - self._checked) >= CHECK_EVERY:
                 self._check(now)
-            batch = first = self._take(now, after=None)
-            for left in reversed(range(_BATCHES_A_STEP)):
-                if batch is not None:
-                    behind = left and source.lag() >= _BACKLOG
-                    following = self._take(now, after=batch) if behind else None
-                    batch = following if self._checkpoint(batch, now) else None
+            first = self._take(now, [])
+            if first and not self._checkpoint(first, now):
+                # Another worker got there first, with a partition or with one of the ids.
+                monitor.count("batches_refused")
+                self._positions.forget()
         except BaseException:
             self._positions.forget()
             self._failed = True
@@ -91,49 +95,68 @@ class Consumer:
         monitor.level("partitions", len(source.assignment()))
         return first is not None
 
+    def _checkpoint(self, first: _Batch, now: int) -> bool:
+        """In a backlog it goes on to more batches, and overlaps three: while one's records are
+        published, the next one's texts are read and the one before is committed.
+        """
+        batch: _Batch | None = first
+        commit: _Commit | None = None
+        for left in reversed(range(_BATCHES_A_STEP)):
+            if batch is None:
+                break
+            behind = left and self._ports.source.lag() >= _BACKLOG
+            following = (
+                self._take(now, [batch, *([commit.batch] if commit else [])]) if behind else None
+            )
+            scored = self._publish(batch)
+            if commit and not self._settle(commit):
+                return False
+            moves = self._positions.moves(batch.fetched)
+            commit = _Commit(
+                batch, len(scored), moves, self._threads.submit(self._commit, moves, scored, now)
+            )
+            batch = following
+        return commit is None or self._settle(commit)
+
     def _check(self, now: int) -> None:
         store = self._ports.store
         store.claim(self._layout)
         if self._failed:
             # A full Redis still reads. Without this, every retry would publish the batch again.
             nothing = self._score(self._engine.observe(decode_messages([]).posts))
-            store.commit([], self._engine.changes(nothing, now), now)
+            self._commit([], nothing, now)
         self._positions.check()
         self._checked, self._failed = now, False
 
-    def _take(self, now: int, after: _Batch | None) -> _Batch | None:
-        """The next batch, less the posts that have been counted or are in the batch `after`."""
-        fetched = self._ports.source.poll(BATCH, 0 if after else _POLL_SECONDS)
+    def _take(self, now: int, under_way: list[_Batch]) -> _Batch | None:
+        """The next batch, less the posts that have been counted or are about to be."""
+        fetched = self._ports.source.poll(BATCH, 0 if under_way else _POLL_SECONDS)
         if not fetched:
             return None
         began, intake = perf_counter(), Intake(self._layout.input_topic, fetched, now)
         ids = intake.posts["id"]
         repeated = pl.Series(self._ports.store.seen(ids.to_list()), dtype=pl.Boolean)
-        if after:
-            repeated |= ids.is_in(after.intake.posts["id"].implode())
+        for batch in under_way:
+            repeated |= ids.is_in(batch.intake.posts["id"].implode())
         posts = intake.posts.filter(ids.is_first_distinct() & ~repeated)
-        return _Batch(fetched, intake, self._reader.submit(self._engine.observe, posts), began)
+        return _Batch(fetched, intake, self._threads.submit(self._engine.observe, posts), began)
 
-    def _checkpoint(self, batch: _Batch, now: int) -> bool:
-        """False if another worker got there first, with a partition or with one of the ids."""
-        ports, intake = self._ports, batch.intake
-        intake.send_dead_letters(intake.rejected, ports.sink, self._outputs.dead_letters)
-        observed = batch.observed.result()
-        scored = self._publish(self._score(observed), intake)
-
-        moves = self._positions.moves(batch.fetched)
-        if not ports.store.commit(moves, self._engine.changes(scored, now), now):
-            ports.monitor.count("batches_refused")
-            self._positions.forget()
-            return False
-        self._positions.advance(moves)
-        ports.monitor.count("posts", len(scored))
-        ports.monitor.count("duplicates", len(intake.posts) - len(observed))
-        ports.monitor.count("dead_letters", len(intake.rejected) + len(observed) - len(scored))
-        ports.monitor.observe("batch_seconds", perf_counter() - batch.began)
-
-        ports.source.commit({move.partition: move.new.offset for move in moves})
-        return True
+    def _publish(self, batch: _Batch) -> pl.DataFrame:
+        """Step 1. Returns the posts whose records Kafka took; the others become dead letters."""
+        sink, intake = self._ports.sink, batch.intake
+        intake.send_dead_letters(intake.rejected, sink, self._outputs.dead_letters)
+        scored = self._score(batch.observed.result())
+        keys = ("post:" + scored["id"]).cast(pl.Binary).to_list()
+        records = json_lines(self._engine.post_records(scored))
+        refused = sink.publish(self._outputs.posts, keys, records)
+        if not refused:
+            return scored
+        reasons = [
+            (scored["row"][index], f"Kafka refused its record: {reason}")
+            for index, reason in refused.items()
+        ]
+        intake.send_dead_letters(reasons, sink, self._outputs.dead_letters)
+        return scored.filter(~pl.int_range(pl.len()).is_in(list(refused)))
 
     def _score(self, observed: pl.DataFrame) -> pl.DataFrame:
         if not self._engine.model.listens:
@@ -141,16 +164,20 @@ class Consumer:
         events = observed["events"].explode().drop_nulls().unique().to_list()
         return self._engine.score(observed, self._vocabulary.of(events))
 
-    def _publish(self, scored: pl.DataFrame, intake: Intake) -> pl.DataFrame:
-        """The posts whose records Kafka took. The others become dead letters."""
-        keys = ("post:" + scored["id"]).cast(pl.Binary).to_list()
-        records = json_lines(self._engine.post_records(scored))
-        refused = self._ports.sink.publish(self._outputs.posts, keys, records)
-        if not refused:
-            return scored
-        reasons = [
-            (scored["row"][index], f"Kafka refused its record: {reason}")
-            for index, reason in refused.items()
-        ]
-        intake.send_dead_letters(reasons, self._ports.sink, self._outputs.dead_letters)
-        return scored.filter(~pl.int_range(pl.len()).is_in(list(refused)))
+    def _commit(self, moves: list[Move], scored: pl.DataFrame, now: int) -> bool:
+        """Step 2."""
+        return self._ports.store.commit(moves, self._engine.changes(scored, now), now)
+
+    def _settle(self, commit: _Commit) -> bool:
+        """Step 3, if the store took the batch."""
+        if not commit.taken.result():
+            return False
+        self._positions.advance(commit.moves)
+        monitor, intake = self._ports.monitor, commit.batch.intake
+        unseen = len(commit.batch.observed.result())
+        monitor.count("posts", commit.posts)
+        monitor.count("duplicates", len(intake.posts) - unseen)
+        monitor.count("dead_letters", len(intake.rejected) + unseen - commit.posts)
+        monitor.observe("batch_seconds", perf_counter() - commit.batch.began)
+        self._ports.source.commit({move.partition: move.new.offset for move in commit.moves})
+        return True

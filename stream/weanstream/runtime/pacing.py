@@ -1,6 +1,6 @@
 """How soon a store makes work due. Both stores follow these, in milliseconds."""
 
-PUBLISH_DELAY = 400
+PUBLISH_DELAY = 250
 """A changed window waits this long, so that a busy one is not published for every batch."""
 
 REFRESH_SOONEST = 1_000

@@ -52,8 +52,8 @@ class Worker:
         self._courier = courier
         self.tasks = {
             "consume": Task(consumer.step),
-            "publish": Task(publisher.step, idle=0.2),
-            "refresh": Task(Refresher(ports.store, engine, ports.monitor).step, idle=0.25, rest=5),
+            "publish": Task(publisher.step, idle=0.1),
+            "refresh": Task(Refresher(ports.store, engine, ports.monitor).step, idle=0.25, rest=9),
             "deliver": Task(courier.step, idle=0.25),
         }
 

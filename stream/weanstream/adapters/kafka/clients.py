@@ -19,7 +19,7 @@ FETCH_WAIT_MS = 100
 FETCH_BYTES = 8 << 20
 # Small, so that a batch from a backlog covers the same hours of every partition. Otherwise each
 # window would be written and published once for each partition.
-PARTITION_FETCH_BYTES = 128 << 10
+PARTITION_FETCH_BYTES = 320 << 10
 
 # Never waited out, since `send` flushes. It stops the first messages from leaving one by one.
 LINGER_MS = 200
