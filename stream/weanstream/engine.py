@@ -111,7 +111,8 @@ class Engine:
 
     def solve(self, rows: pl.DataFrame) -> WordEmotions:
         """The word emotions of the networks that these ROWS make, from a cold start."""
-        graph = Graph.of(rows)
+        # Under `paper` a lone word is part of Eq. 7. Otherwise it only echoes its own post.
+        graph = Graph.of(rows, self.model.reader.thesaurus.table["word"] if self.extends else None)
         return WordEmotions.solved(graph, self.model.solver.solve(graph, WordEmotions.of()))
 
     def changes(self, scored: pl.DataFrame, now: int) -> Changes:

@@ -61,6 +61,8 @@ class Graph:
     """e: a row per post."""
     holds: Matrix
     """X: which post holds which node."""
+    lengths: Indexes
+    """Each post's number of words, with any that were left out."""
     events: pl.Series
     post_event: Indexes
     node_event: Indexes
@@ -68,27 +70,37 @@ class Graph:
     keys: Keys
 
     @classmethod
-    def of(cls, rows: pl.DataFrame) -> Self:
-        """From ROWS. Any type of value can name an event."""
+    def of(cls, rows: pl.DataFrame, lone_words: pl.Series | None = None) -> Self:
+        """From ROWS. Any type of value can name an event.
+
+        Given `lone_words`, a word that only one post of its event holds is left out unless it is
+        one of them. Those are three in four nodes, and can tell no other post anything.
+        """
         events = event_keys(rows["event"])
         first_post, post_event = _distinct(events)
         words, lengths = flatten(rows["words"])
         keys = node_keys(np.repeat(events, lengths), words)
         first_use, nodes = _distinct(keys)
+        post, held = np.repeat(np.arange(len(rows)), lengths), lengths
+        node_event = post_event[post[first_use]]
+        if lone_words is not None:
+            kept = np.bincount(nodes) > 1
+            kept[nodes[words.is_in(lone_words.implode()).arg_true().to_numpy()]] = True
+            uses, remaining = np.flatnonzero(kept[nodes]), np.flatnonzero(kept)
+            held = np.bincount(post[uses], minlength=len(rows))
+            nodes = (np.cumsum(kept) - 1)[nodes[uses]]
+            first_use, node_event = first_use[remaining], node_event[remaining]
         return cls(
             rows=rows,
             links=rows.select(LINKS).to_numpy(order="c"),
-            holds=incidence(nodes, lengths, len(first_use)),
+            holds=incidence(nodes, held, len(first_use)),
+            lengths=lengths,
             events=rows["event"].gather(first_post),
             post_event=post_event,
-            node_event=np.repeat(post_event, lengths)[first_use],
+            node_event=node_event,
             words=words.gather(first_use),
             keys=keys[first_use],
         )
-
-    @property
-    def lengths(self) -> Indexes:
-        return np.diff(self.holds.indptr)
 
     def per_event(self, values: Vectors) -> Vectors:
         """Sums of the posts' values."""

@@ -49,6 +49,8 @@ class Heard:
     """The word emotions, and the weight of posts behind each."""
     words: Matrix
     """Which post holds which of them."""
+    lengths: Indexes
+    """Each post's number of words, known or not."""
     known: Indexes
     """The posts whose event has a network."""
     bases: Indexes
@@ -99,7 +101,7 @@ class WordEmotions:
         found, rows = self.find(node_keys(np.repeat(event_keys(events), lengths), flat))
         post = np.repeat(np.arange(len(events)), lengths)
         holds = incidence(rows, np.bincount(post[found], minlength=len(events)), len(self.vectors))
-        return Heard(self.vectors, self.posts, holds, *self.find(base_keys(events)))
+        return Heard(self.vectors, self.posts, holds, lengths, *self.find(base_keys(events)))
 
 
 def base_keys(events: pl.Series) -> Keys:

@@ -89,7 +89,7 @@ class Adaptive:
         bases[events] += _scaled(earlier.vectors[stored], earlier.posts[stored])
         bases = _scaled(bases, np.reciprocal(event_posts))
 
-        others = (graph.lengths - 1).astype(np.float32)
+        others = (np.diff(graph.holds.indptr) - 1).astype(np.float32)
         passed_on = weights * np.float32(self.damping) * (others > 0)
         posts, fixed = graph.holds.T @ weights, self._priors(graph, bases)
         nodes, stored = earlier.find(graph.keys)
@@ -121,7 +121,8 @@ class Adaptive:
         # Labels are in rows here: reducing over a few long rows is several times faster.
         own = evidence[heard.known].T.copy() + np.float32(1e-6)
         emotions, neutral = own[:-1], own[-1]
-        base, lift, words = _against_base(heard)
+        base, lift = _against_base(heard)
+        words = heard.lengths[heard.known].astype(np.float32)
         strongest, posts = emotions.max(axis=0), heard.posts[heard.bases]
         trust, plain = posts / (posts + self.base_pseudo_count), neutral > strongest
         doubt = ((self.clear - strongest) / (self.clear - self.unclear)).clip(0, 1)
@@ -147,8 +148,8 @@ class Adaptive:
         return vectors
 
 
-def _against_base(heard: Heard) -> tuple[Vectors, Vectors, Vectors]:
-    """A column per post: its base rate's log, the log of its words' mean over that, their number.
+def _against_base(heard: Heard) -> tuple[Vectors, Vectors]:
+    """A column per post: its base rate's log, and the log of its words' mean over that.
 
     A post's words are far from independent, so n of them count as √n.
     """
@@ -156,4 +157,4 @@ def _against_base(heard: Heard) -> tuple[Vectors, Vectors, Vectors]:
     count = np.diff(words.indptr).astype(np.float32)
     base = np.log(heard.vectors[heard.bases].T.copy() + _FLOOR)
     mean = (words @ heard.vectors).T.copy() / np.maximum(count, 1)
-    return base, (np.log(mean + _FLOOR) - base) * np.sqrt(count), count
+    return base, (np.log(mean + _FLOOR) - base) * np.sqrt(count)
