@@ -66,6 +66,8 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many short-lived objects and no cycles; the default would scan them over and over.
     gc.set_threshold(200_000)
+    # Once it has freed a block this large, glibc reuses such blocks rather than mapping each anew.
+    bytes(30 << 20)
     try:
         build_app()(prog_name="weanstream")
     except WeanstreamError as error:

@@ -5,15 +5,15 @@ network window, each time for the posts of the period that has just ended. That 
 refresh independent of the last, and all of a slab's are solved as one system.
 """
 
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+import operator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from weanstream.ahead import map_ahead
 from weanstream.engine import Engine
 from weanstream.events.alerts import Alert, AlertScan
 from weanstream.events.samples import is_sample
@@ -27,7 +27,7 @@ SLAB_BYTES = 2_500_000
 
 _BYTES_PER_POST = 30
 _PERIODS = 4
-_AHEAD = 3
+_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,18 @@ class Step:
 
 
 class _Networks:
-    """Scores slabs in time order, and carries the rows that later slabs' networks still reach."""
+    """Takes slabs in time order, and carries the rows that later slabs' networks still reach."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._period = engine.windows.reach // _PERIODS
         self._carried: list[pl.DataFrame] = []
 
-    def score(self, observed: pl.DataFrame) -> pl.DataFrame:
-        if not self._engine.model.listens:
-            return self._engine.score(observed, WordEmotions.of())
+    def scoring(self, observed: pl.DataFrame) -> Callable[[], pl.DataFrame]:
+        """Takes in the next slab, and gives the work of scoring it, for any thread to do."""
+        engine = self._engine
+        if not engine.model.listens:
+            return lambda: engine.score(observed, WordEmotions.of())
         # Undated posts share one slice, long before any real time.
         time = pl.col("time").fill_null(-(2**60))
         members = observed.select(
@@ -67,7 +69,7 @@ class _Networks:
         wanted = networks.unique().implode()
         named = (rows.with_columns(event=self._network(later)) for later in range(_PERIODS))
         rows = pl.concat(part.filter(pl.col("event").is_in(wanted)) for part in named)
-        return self._engine.score(observed, self._engine.solve(rows), networks)
+        return lambda: engine.score(observed, engine.solve(rows), networks)
 
     def _network(self, later: int) -> pl.Expr:
         """The name of the event's network that is refreshed so many periods after the post's."""
@@ -127,12 +129,10 @@ def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
     if posts.is_empty():
         return
     slabs = _slabs(posts)
-    networks, windows = _Networks(engine), _Windows(engine)
-    with ThreadPoolExecutor(min(_AHEAD, pl.thread_pool_size())) as pool:
-        observing: deque[Future[pl.DataFrame]] = deque()
-        for number in range(len(slabs)):
-            for slab in slabs[number + len(observing) : number + _AHEAD]:
-                observing.append(pool.submit(lambda rows: engine.observe(posts[rows]), slab))
-            scored = networks.score(observing.popleft().result())
-            following = slabs[number + 1][:1] if number + 1 < len(slabs) else slabs[0][:0]
-            yield windows.step(scored, posts["time"].gather(following))
+    threads = min(_THREADS, pl.thread_pool_size())
+    observed = map_ahead(lambda rows: engine.observe(posts[rows]), slabs, threads)
+    # Each slab's networks reach into the slabs before, but are solved apart from them.
+    scored = map_ahead(operator.call, map(_Networks(engine).scoring, observed), 1)
+    windows = _Windows(engine)
+    for slab, following in zip(scored, [*slabs[1:], slabs[0].clear()], strict=True):
+        yield windows.step(slab, posts["time"].gather(following[:1]))

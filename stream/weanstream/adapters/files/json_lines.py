@@ -1,8 +1,7 @@
 """JSON Lines to chunks. Lines in the documented shape never become Python objects."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 
 from weanstream.adapters.files.account import Account, Chunk
 from weanstream.adapters.files.documents import found_chunk, note_rivals
+from weanstream.ahead import map_ahead
 from weanstream.posts import limits
 from weanstream.posts.decode import OWN_KEYS, Found, find_in_messages, parse_json
 
@@ -29,28 +29,18 @@ def json_line_chunks(
     blocks: Iterable[list[str]], names: Mapping[str, str], account: Account, name: str
 ) -> Iterator[Chunk]:
     first = 1
-    with ThreadPoolExecutor(_AHEAD) as pool:
-        parsing: deque[Future[pl.DataFrame]] = deque()
-
-        def parsed() -> Iterator[pl.DataFrame]:
-            for block in blocks:
-                parsing.append(pool.submit(_parse_own, block, enabled=not names))
-                if len(parsing) > _AHEAD:
-                    yield parsing.popleft().result()
-            yield from (each.result() for each in parsing)
-
-        for lines in parsed():
-            numbered = lines.with_row_index("number", first)
-            first += len(lines)
-            if not lines["text"].has_nulls():
-                yield _own_chunk(numbered)
-                continue
-            own = numbered.drop_nulls("text")
-            others = numbered.filter(pl.col("text").is_null(), pl.col("line").str.contains(r"\S"))
-            found = find_in_messages(others["line"].to_list(), names)
-            note_rivals(found, names, account, name)
-            chunk = _found_chunk(found, others)
-            yield _interleaved(_own_chunk(own), chunk) if len(own) else chunk
+    for lines in map_ahead(partial(_parse_own, enabled=not names), blocks, _AHEAD):
+        numbered = lines.with_row_index("number", first)
+        first += len(lines)
+        if not lines["text"].has_nulls():
+            yield _own_chunk(numbered)
+            continue
+        own = numbered.drop_nulls("text")
+        others = numbered.filter(pl.col("text").is_null(), pl.col("line").str.contains(r"\S"))
+        found = find_in_messages(others["line"].to_list(), names)
+        note_rivals(found, names, account, name)
+        chunk = _found_chunk(found, others)
+        yield _interleaved(_own_chunk(own), chunk) if len(own) else chunk
 
 
 def _parse_own(block: list[str], *, enabled: bool) -> pl.DataFrame:
