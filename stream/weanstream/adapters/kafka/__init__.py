@@ -26,7 +26,12 @@ __all__ = [
 def open_source(settings: Kafka, group: str) -> Source:
     """A member of `group` on the input topic, which must exist."""
     member, _ = _clients(settings)
-    return KafkaSource(Cluster(settings), settings.input_topic, partial(member, settings, group))
+    cluster, topic = Cluster(settings), settings.input_topic
+    return KafkaSource(
+        cluster,
+        topic,
+        lambda assigned: member(settings, group, cluster.partitions(topic), assigned),
+    )
 
 
 def open_sink(settings: Kafka) -> Sink:

@@ -17,9 +17,7 @@ METADATA_AGE_MS = 3_000  # how soon added partitions are noticed
 # A partition that has run dry joins no fetch until the one in flight returns.
 FETCH_WAIT_MS = 100
 FETCH_BYTES = 8 << 20
-# Small, so that a batch from a backlog covers the same hours of every partition. Otherwise each
-# window would be written and published once for each partition.
-PARTITION_FETCH_BYTES = 320 << 10
+_ROUND_BYTES = 1_280 << 10  # about one batch of short posts
 
 # Never waited out, since `send` flushes. It stops the first messages from leaving one by one.
 LINGER_MS = 200
@@ -33,6 +31,13 @@ TOO_LARGE = "larger than the topic's max.message.bytes"
 _CLOSE_SECONDS = 3
 
 
+def partition_fetch_bytes(partitions: int, least: int) -> int:
+    """Small, so that a batch from a backlog covers the same minutes of every partition. Otherwise
+    each window would be written and published once for each partition.
+    """
+    return max(least, _ROUND_BYTES // partitions)
+
+
 class Member(Protocol):
     """A consumer in a group. It reads committed messages, and never picks an offset itself.
 
@@ -41,7 +46,11 @@ class Member(Protocol):
     """
 
     def __init__(
-        self, settings: Kafka, group: str, assigned: Callable[[Collection[int]], None]
+        self,
+        settings: Kafka,
+        group: str,
+        partitions: int,
+        assigned: Callable[[Collection[int]], None],
     ) -> None: ...
 
     def poll(self, limit: int, timeout: float) -> list[Fetched]: ...

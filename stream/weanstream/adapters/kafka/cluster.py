@@ -47,6 +47,9 @@ class Cluster:
         # Brokers before 2.8 have no ids, so there a topic made again is not told from the old.
         return str(self._ask(lambda admin: _describe(admin, topic), topic).get("topic_id") or "")
 
+    def partitions(self, topic: str) -> int:
+        return len(self._ask(lambda admin: _describe(admin, topic), topic)["partitions"])
+
     def bounds(self, topic: str, partition: int) -> tuple[int, int]:
         first = self._offset(topic, partition, OffsetSpec.EARLIEST)
         return first, self._offset(topic, partition, OffsetSpec.LATEST)

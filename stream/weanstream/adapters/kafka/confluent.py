@@ -27,7 +27,11 @@ _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
 
 class ConfluentMember:
     def __init__(
-        self, settings: Kafka, group: str, assigned: Callable[[Collection[int]], None]
+        self,
+        settings: Kafka,
+        group: str,
+        partitions: int,
+        assigned: Callable[[Collection[int]], None],
     ) -> None:
         self._settings = settings
         self._assigned = assigned
@@ -45,7 +49,7 @@ class ConfluentMember:
             "topic.metadata.refresh.interval.ms": clients.METADATA_AGE_MS,
             "fetch.wait.max.ms": clients.FETCH_WAIT_MS,
             "fetch.max.bytes": clients.FETCH_BYTES,
-            "max.partition.fetch.bytes": clients.PARTITION_FETCH_BYTES,
+            "max.partition.fetch.bytes": clients.partition_fetch_bytes(partitions, 20 << 10),
             "queued.min.messages": 20_000,
             "queued.max.messages.kbytes": clients.FETCH_BYTES >> 10,
             "fetch.queue.backoff.ms": 10,  # by default, a full queue stops fetching for a second

@@ -27,7 +27,11 @@ _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 class PythonMember(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(
-        self, settings: Kafka, group: str, assigned: Callable[[Collection[int]], None]
+        self,
+        settings: Kafka,
+        group: str,
+        partitions: int,
+        assigned: Callable[[Collection[int]], None],
     ) -> None:
         self._settings = settings
         self._assigned = assigned
@@ -45,7 +49,8 @@ class PythonMember(ConsumerRebalanceListener):  # type: ignore[misc]
             metadata_max_age_ms=clients.METADATA_AGE_MS,
             fetch_max_wait_ms=clients.FETCH_WAIT_MS,
             fetch_max_bytes=clients.FETCH_BYTES,
-            max_partition_fetch_bytes=clients.PARTITION_FETCH_BYTES,
+            # It fetches only once a poll, so with less a worker of one partition would starve.
+            max_partition_fetch_bytes=clients.partition_fetch_bytes(partitions, 160 << 10),
             metrics_enabled=False,
         )
         self._consumer.subscribe([settings.input_topic], listener=self)
