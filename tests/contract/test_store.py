@@ -92,6 +92,12 @@ def test_one_known_id_refuses_the_whole_batch(store):
     assert (store.positions(), store.seen(["2"]), counts(store)) == ({}, [False], {NOON: 1})
 
 
+def test_a_batch_is_refused_if_an_id_it_left_out_as_counted_is_not(store):
+    add(store, [post(1)])
+    assert not store.commit([], changes([post(2)]), NOW, repeats=["1", "lost"])
+    assert store.commit([], changes([post(2)]), NOW, repeats=["1", "1"])
+
+
 def test_a_batch_of_no_posts_still_moves(store):
     assert store.commit([Move(0, None, Position("t", 1))], changes([]), NOW)
     assert store.positions() == {0: Position("t", 1)}

@@ -5,7 +5,7 @@ from weanstream.adapters.memory import MemoryStore
 
 
 def test_totals_are_exact_under_every_schedule():
-    struck = simulate(range(100))
+    struck = simulate([*range(100), 538])
     for fault in ("crash", "outage", "rebalance"):
         for place in (
             "after poll",

@@ -44,6 +44,7 @@ class Ports:
 class _Batch:
     fetched: list[Fetched]
     intake: Intake
+    repeats: list[str]
     observed: Future[pl.DataFrame]
     began: float
 
@@ -84,7 +85,7 @@ class Consumer:
                 self._check(now)
             first = self._take(now, [])
             if first and not self._checkpoint(first, now):
-                # Another worker got there first, with a partition or with one of the ids.
+                # Another worker got there first, or Redis has lost something since it was read.
                 monitor.count("batches_refused")
                 self._positions.forget()
         except BaseException:
@@ -105,16 +106,14 @@ class Consumer:
             if batch is None:
                 break
             behind = left and self._ports.source.lag() >= _BACKLOG
-            following = (
-                self._take(now, [batch, *([commit.batch] if commit else [])]) if behind else None
-            )
+            under_way = [commit.batch, batch] if commit else [batch]
+            following = self._take(now, under_way) if behind else None
             scored = self._publish(batch)
             if commit and not self._settle(commit):
                 return False
             moves = self._positions.moves(batch.fetched)
-            commit = _Commit(
-                batch, len(scored), moves, self._threads.submit(self._commit, moves, scored, now)
-            )
+            taken = self._threads.submit(self._commit, moves, scored, batch.repeats, now)
+            commit = _Commit(batch, len(scored), moves, taken)
             batch = following
         return commit is None or self._settle(commit)
 
@@ -124,7 +123,7 @@ class Consumer:
         if self._failed:
             # A full Redis still reads. Without this, every retry would publish the batch again.
             nothing = self._score(self._engine.observe(decode_messages([]).posts))
-            self._commit([], nothing, now)
+            self._commit([], nothing, [], now)
         self._positions.check()
         self._checked, self._failed = now, False
 
@@ -139,7 +138,8 @@ class Consumer:
         for batch in under_way:
             repeated |= ids.is_in(batch.intake.posts["id"].implode())
         posts = intake.posts.filter(ids.is_first_distinct() & ~repeated)
-        return _Batch(fetched, intake, self._threads.submit(self._engine.observe, posts), began)
+        observed = self._threads.submit(self._engine.observe, posts)
+        return _Batch(fetched, intake, ids.filter(repeated).to_list(), observed, began)
 
     def _publish(self, batch: _Batch) -> pl.DataFrame:
         """Step 1. Returns the posts whose records Kafka took; the others become dead letters."""
@@ -164,9 +164,11 @@ class Consumer:
         events = observed["events"].explode().drop_nulls().unique().to_list()
         return self._engine.score(observed, self._vocabulary.of(events))
 
-    def _commit(self, moves: list[Move], scored: pl.DataFrame, now: int) -> bool:
+    def _commit(
+        self, moves: list[Move], scored: pl.DataFrame, repeats: list[str], now: int
+    ) -> bool:
         """Step 2."""
-        return self._ports.store.commit(moves, self._engine.changes(scored, now), now)
+        return self._ports.store.commit(moves, self._engine.changes(scored, now), now, repeats)
 
     def _settle(self, commit: _Commit) -> bool:
         """Step 3, if the store took the batch."""

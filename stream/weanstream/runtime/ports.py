@@ -138,8 +138,13 @@ class Store(StateView, Protocol):
 
     def seen(self, ids: Sequence[str]) -> list[bool]: ...
 
-    def commit(self, moves: Sequence[Move], changes: Changes, now: int) -> bool:
-        """Apply a batch whole, or refuse it whole if a position has moved or an id is known."""
+    def commit(
+        self, moves: Sequence[Move], changes: Changes, now: int, repeats: Sequence[str] = ()
+    ) -> bool:
+        """Apply a batch whole, or refuse it whole if a position has moved or an id is known.
+
+        `repeats` are the ids left out as already counted. It also refuses if it has lost one.
+        """
 
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
         """Changed WINDOWS, which no one else is given before `until`."""

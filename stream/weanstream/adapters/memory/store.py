@@ -39,11 +39,14 @@ class MemoryStore(MemoryView):
     def seen(self, ids: Sequence[str]) -> list[bool]:
         return [each in self._seen for each in ids]
 
-    def commit(self, moves: Sequence[Move], changes: Changes, now: int) -> bool:
+    def commit(
+        self, moves: Sequence[Move], changes: Changes, now: int, repeats: Sequence[str] = ()
+    ) -> bool:
         spans = changes.ids.select("start", "id").rows()
         with self._lock:
             moved = any(self._positions.get(move.partition) != move.old for move in moves)
-            if self._layout is None or moved or any(self._seen.intersection(i) for _, i in spans):
+            known = any(self._seen.intersection(ids) for _, ids in spans)
+            if self._layout is None or moved or known or not self._seen.issuperset(repeats):
                 return False
             self._positions.update((move.partition, move.new) for move in moves)
             for start, ids in spans:

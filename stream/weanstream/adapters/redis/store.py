@@ -52,11 +52,13 @@ class RedisStore(RedisView):
             found[index] = True
         return found
 
-    def commit(self, moves: Sequence[Move], changes: Changes, now: int) -> bool:
+    def commit(
+        self, moves: Sequence[Move], changes: Changes, now: int, repeats: Sequence[str] = ()
+    ) -> bool:
         moved = [(move.partition, _position(move.old), _position(move.new)) for move in moves]
         totals, rest = pack_changes(changes)
-        run = self.connection.run
-        return bool(run("commit", totals, layout=self._claimed, moves=moved, now=now, **rest))
+        rest |= {"layout": self._claimed, "moves": moved, "repeats": repeats, "now": now}
+        return bool(self.connection.run("commit", totals, **rest))
 
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
         names, totals = self.connection.run("lease_windows", now=now, until_=until, limit=limit)

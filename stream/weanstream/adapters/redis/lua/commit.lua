@@ -8,7 +8,7 @@ local function refused()
   for _, move in ipairs(args.moves) do
     if (call('HGET', prefix .. 'positions', move[1]) or '') ~= move[2] then return true end
   end
-  return #known(args.ids) > 0
+  return #known(args.ids) > 0 or #known(args.repeats) < #args.repeats
 end
 
 local LAYOUT = '<' .. string.rep('d', TOTALS_BYTES / 8)
