@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -58,7 +59,7 @@ def warm_refresh(data: Path, scratch: Path) -> None:
 
 
 def floor(data: Path, scratch: Path) -> None:
-    """CPU time for each stage, beside the least that any pipeline must spend."""
+    """CPU time for each stage in turn, beside the least that any pipeline must spend."""
     table("CPU per post, µs", "Floor: decode, segment, encode", "Decode", "Read", "Prior", "Rest")
     engine = Engine(Model.load(Scoring()), Windows())
 
@@ -72,6 +73,7 @@ def floor(data: Path, scratch: Path) -> None:
         rjieba.cut("\n".join(post["text"] for post in posts))
         msgspec.json.Encoder().encode_lines(posts)
 
+    @patch("weanstream.runtime.replay.map_ahead", lambda work, items, _: map(work, items))
     def whole(posts):
         for step in replay(engine, posts):
             engine.post_records(step.posts).write_ndjson()
