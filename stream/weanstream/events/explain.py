@@ -197,8 +197,10 @@ def _typical(posts: pl.DataFrame, parts: pl.DataFrame, shifts: pl.DataFrame) -> 
         .unique(["case", "said"], keep="first", maintain_order=True)
         .join(gains, on="post", how="left")
         .sort(merit, "id", descending=[True, False])
+        .with_row_index("place")
         # Copies share their chief word, and must not crowd all other posts out.
-        .sort(pl.int_range(pl.len()).over("case", "chief") // _SAMPLES, maintain_order=True)
+        .with_columns(turn=(pl.col("place").rank("ordinal").over("case", "chief") - 1) // _SAMPLES)
+        .sort("turn", "place")
         .filter(pl.int_range(pl.len()).over("case") < _CANDIDATES)
         .select(
             "case",
