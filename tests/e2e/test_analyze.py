@@ -55,12 +55,12 @@ def test_neither_row_order_nor_the_hosts_zone_matters(tmp_path):
 
 def test_the_number_of_cores_changes_no_byte():
     """The demo's story, many times over, so that many alerts are explained together."""
-    story = pl.read_ndjson(run("demo", "--posts").stdout)
+    story = pl.read_ndjson(run("demo", "--posts")[0].encode())
     copies = [story.with_columns(pl.col("id", "event") + f"/{n}") for n in range(6)]
     posts = pl.concat(copies).write_ndjson().encode()
-    outputs = {run("analyze", "-", stdin=posts, POLARS_MAX_THREADS=n).stdout for n in "14"}
+    outputs = {run("analyze", "-", stdin=posts, POLARS_MAX_THREADS=n)[0] for n in "14"}
     assert len(outputs) == 1
-    assert outputs.pop().count(b'"state":"firing"') >= 6
+    assert outputs.pop().count('"state":"firing"') >= 6
 
 
 def test_a_workbook_has_the_users_rows_and_the_tables(sheet, tmp_path):

@@ -64,7 +64,7 @@ def main() -> None:
     # The matrices here are seven columns wide: BLAS threads only cost start-up time and spin.
     if "train" not in sys.argv[1:2]:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A batch makes many short-lived objects and no cycles; the default would scan them over and over.
+    # A batch makes many short-lived objects and no cycles, so collect them seldom.
     gc.set_threshold(200_000)
     # Once it has freed a block this large, glibc reuses such blocks rather than mapping each anew.
     bytes(30 << 20)
