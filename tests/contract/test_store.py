@@ -98,6 +98,17 @@ def test_a_batch_is_refused_if_an_id_it_left_out_as_counted_is_not(store):
     assert store.commit([], changes([post(2)]), NOW, repeats=["1", "1"])
 
 
+def test_a_batch_of_thousands_of_ids_and_windows_is_kept_and_expired_whole(store):
+    ids = [str(number) for number in range(4_500)]
+    add(store, [post(each, "", event=f"e{int(each) % 2_500}") for each in ids])
+    asked = [each for known in ids for each in (known, f"no{known}")]
+    assert store.seen(asked) == [True, False] * len(ids)
+    windows = publish(store)
+    assert (len(windows), windows["posts"].sum()) == (2_500, 4_500)
+    sweep(store, LATER)
+    assert not any(store.seen(ids))
+
+
 def test_a_batch_of_no_posts_still_moves(store):
     assert store.commit([Move(0, None, Position("t", 1))], changes([]), NOW)
     assert store.positions() == {0: Position("t", 1)}

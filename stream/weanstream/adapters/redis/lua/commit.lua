@@ -56,8 +56,8 @@ local function record_ids()
   local arrivals, first = {}, 1
   local starts, lasts = unpack(args.spans)
   for i, start in ipairs(starts) do
-    for from = first, lasts[i], 2000 do
-      call('RPUSH', prefix .. 'ids:' .. start, unpack(args.ids, from, math.min(from + 1999, lasts[i])))
+    for from, to in chunks(first, lasts[i]) do
+      call('RPUSH', prefix .. 'ids:' .. start, unpack(args.ids, from, to))
     end
     first = lasts[i] + 1
     arrivals[2 * i - 1], arrivals[2 * i] = now, start
@@ -82,8 +82,8 @@ local function add_windows()
     marks[2 * i - 1], marks[2 * i] = due, name
   end
   for start, names in pairs(opened) do each('RPUSH', prefix .. 'events:' .. start, names) end
-  for first = 1, #marks, 2000 do
-    call('ZADD', prefix .. 'due-windows', 'NX', unpack(marks, first, math.min(first + 1999, #marks)))
+  for from, to in chunks(1, #marks) do
+    call('ZADD', prefix .. 'due-windows', 'NX', unpack(marks, from, to))
   end
 end
 

@@ -4,22 +4,31 @@ local prefix = ARGV[1]
 local args = cmsgpack.unpack(ARGV[2])
 local call = redis.call
 
--- One command over a list of any length: Lua cannot unpack more than a few thousand values.
-local function each(command, key, values, reply)
-  for first = 1, #values, 2000 do
-    local result = call(command, key, unpack(values, first, math.min(first + 1999, #values)))
-    if reply then reply(result, first) end
+-- The first and last place of each chunk of a range: Lua cannot unpack more than a few thousand
+-- values. The size is even, so that no chunk parts a field from its value.
+local function chunks(first, last)
+  return function()
+    if first > last then return end
+    local from = first
+    first = first + 2000
+    return from, math.min(first - 1, last)
   end
+end
+
+-- One command over a list of any length.
+local function each(command, key, values)
+  for from, to in chunks(1, #values) do call(command, key, unpack(values, from, to)) end
 end
 
 -- The places, from 0, of the ids that have been counted.
 local function known(ids)
   local places = {}
-  each('SMISMEMBER', prefix .. 'seen', ids, function(found, first)
+  for from, to in chunks(1, #ids) do
+    local found = call('SMISMEMBER', prefix .. 'seen', unpack(ids, from, to))
     for i = 1, #found do
-      if found[i] == 1 then places[#places + 1] = first + i - 2 end
+      if found[i] == 1 then places[#places + 1] = from + i - 2 end
     end
-  end)
+  end
   return places
 end
 
