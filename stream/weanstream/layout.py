@@ -6,7 +6,7 @@ from typing import Self
 import msgspec
 
 from weanstream.errors import StateError
-from weanstream.settings import Duration, MethodName, Windows, format_duration
+from weanstream.settings import Duration, MethodName, format_duration
 
 FORMAT = 1
 
@@ -35,10 +35,6 @@ class Layout:
             return msgspec.json.decode(stored, type=cls)
         except msgspec.DecodeError as error:
             raise StateError(f"this group's stored layout is damaged: {error}") from error
-
-    @property
-    def windows(self) -> Windows:
-        return Windows(self.window, self.network_window)
 
     def differs_in_model_alone(self, stored: "Layout") -> bool:
         """Then its totals mean the same as ours, though another model estimated them."""

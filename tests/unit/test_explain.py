@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.alerting import ANGRY, CALM, START, texts
-from weanstream.events.explain import Case, Reasons, explain, explain_all, explain_cases
+from weanstream.events.explain import Case, Reasons, explain_cases
 from weanstream.records import EMOTIONS, SAMPLES
 from weanstream.scoring.model import Model
 from weanstream.settings import Scoring
@@ -18,6 +18,10 @@ def model():
 def samples(posts):
     rows = [("停水", START, str(number), START, text) for number, text in enumerate(posts)]
     return pl.DataFrame(rows, SAMPLES, orient="row")
+
+
+def explain(model, window, baseline, emotion):
+    return explain_cases(model, [Case(window, baseline, emotion)])[0]
 
 
 def shifts(reasons):
@@ -64,7 +68,8 @@ def test_nothing_to_explain(model):
 
 def test_cases_do_not_affect_each_other(model):
     window, baseline = samples(texts(30, 10)), samples(texts(30, 2))
-    together = explain_all(model, window, baseline)
+    cases = [Case(window, baseline, emotion) for emotion in EMOTIONS]
+    together = dict(zip(EMOTIONS, explain_cases(model, cases), strict=True))
     assert together == {emotion: explain(model, window, baseline, emotion) for emotion in EMOTIONS}
     cases = [Case(samples([]), window, "joy"), Case(window, baseline, "anger")]
     assert explain_cases(model, cases)[1] == together["anger"]

@@ -171,7 +171,7 @@ def test_nodes(text, words):
 @pytest.mark.parametrize("frame", ["{}", "太{}了", "这个演唱会真{}啊", "好开心，{}！"])
 def test_an_invented_word_is_one_new_node(word, frame):
     words = pl.Series(read(frame.format(word))["words"])
-    assert words.filter(segment.is_new(words)).to_list() == [word]
+    assert words.filter(segment.shared_segmenter().is_new(words)).to_list() == [word]
 
 
 def test_nodes_are_capped():

@@ -13,7 +13,7 @@ import polars as pl
 from msgspec import Struct
 
 from weanstream.events.samples import MAX_CHARACTERS
-from weanstream.records import EMOTIONS, LABELS, iso_time
+from weanstream.records import LABELS, iso_time
 
 if TYPE_CHECKING:
     from weanstream.scoring.model import Model
@@ -54,18 +54,11 @@ class Case(NamedTuple):
     depth: float = 1  # the part of WINDOW_POSTS and BASELINE_POSTS to read
 
 
-def explain(model: "Model", window: pl.DataFrame, baseline: pl.DataFrame, emotion: str) -> Reasons:
-    """With an empty baseline, the shifts are simply the words that carry the emotion."""
-    return explain_cases(model, [Case(window, baseline, emotion)])[0]
-
-
-def explain_all(model: "Model", window: pl.DataFrame, baseline: pl.DataFrame) -> dict[str, Reasons]:
-    cases = [Case(window, baseline, emotion) for emotion in EMOTIONS]
-    return dict(zip(EMOTIONS, explain_cases(model, cases), strict=True))
-
-
 def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
-    """Many at once, with each distinct text read once."""
+    """Many at once, with each distinct text read once.
+
+    With an empty baseline, the shifts are simply the words that carry the emotion.
+    """
     nothing = [Reasons((), ())] * len(cases)
     if not any(case.window.height for case in cases):
         return nothing

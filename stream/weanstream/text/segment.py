@@ -92,7 +92,11 @@ class Segmenter:
         return [token]
 
     def is_new(self, words: pl.Series) -> pl.Series:
-        """Whether each node is a word that neither the dictionary nor the thesaurus has."""
+        """Whether each node is a word that neither the dictionary nor the thesaurus has.
+
+        >>> shared_segmenter().is_new(pl.Series(["暴雨", "不开心", "叭噗"])).to_list()
+        [False, False, True]
+        """
         new = [word for word in words.drop_nulls().unique() if not self._knows(word)]
         return words.is_in(new)
 
@@ -127,11 +131,3 @@ def tokens(texts: pl.Series) -> pl.DataFrame:
     [(0, '今天'), (0, '太'), (0, '高兴'), (0, '了'), (2, '绝绝子')]
     """
     return shared_segmenter().tokens(texts)
-
-
-def is_new(words: pl.Series) -> pl.Series:
-    """
-    >>> is_new(pl.Series(["暴雨", "不开心", "叭噗"])).to_list()
-    [False, False, True]
-    """
-    return shared_segmenter().is_new(words)
