@@ -7,19 +7,19 @@ import polars as pl
 from numpy.typing import NDArray
 
 from weanstream.events.alerts.record import iso
+from weanstream.events.output import DECIMALS
 from weanstream.records import LABELS
 from weanstream.scoring.shares import Floats, estimate
 from weanstream.web.answers import Bucket, Split
 from weanstream.web.history import UNDATED, History, tallies
 
-_DECIMALS = 4
 _SPLITS = 8
 
 
 def mixes(rows: NDArray[np.float64], confusion: Floats | None) -> list[dict[str, Any]]:
     """The fields of a `Mix` for each row of tallies."""
     found = estimate(rows[:, 2:], rows[:, 0] - rows[:, 1], confusion)
-    columns = (rows[:, :2].astype(int), *(values.round(_DECIMALS) for values in found))
+    columns = (rows[:, :2].astype(int), *(values.round(DECIMALS) for values in found))
     return [
         {
             "posts": posts,

@@ -7,6 +7,7 @@ import polars as pl
 from weanstream.adapters.files.reader import Loaded
 from weanstream.engine import Engine
 from weanstream.events.alerts import Alert
+from weanstream.events.output import DECIMALS
 from weanstream.events.windows import totals
 from weanstream.records import LABELS, TOTALS, WINDOWS
 from weanstream.runtime.replay import Step
@@ -33,7 +34,7 @@ def _shares(engine: Engine, sums: pl.DataFrame) -> pl.DataFrame:
 
 def decimals(shares: pl.Expr) -> pl.Expr:
     """A widened Float32 would show digits that were never there."""
-    return shares.cast(pl.Float64).round(4)
+    return shares.cast(pl.Float64).round(DECIMALS)
 
 
 class Groups:
