@@ -28,10 +28,7 @@ class Publisher:
     def step(self, now: int) -> bool:
         """True if more work is waiting."""
         store = self._ports.store
-        unswept = abs(now - self._swept) >= _SWEEP_EVERY and store.sweep(now - self._retention)
-        if not unswept and abs(now - self._swept) >= _SWEEP_EVERY:
-            self._swept = now
-
+        unswept = self._sweep(now)
         windows = store.lease_windows(now, now + LEASE, _LIMIT)
         refused = self._publish(windows) if len(windows) else {}
         self._alerter.review(windows, now)
@@ -42,6 +39,15 @@ class Publisher:
         for reason in refused.values():
             raise UnavailableError("Kafka", f"{self._topic} refused an event record: {reason}")
         return unswept or len(windows) == _LIMIT
+
+    def _sweep(self, now: int) -> bool:
+        """True if more is waiting to expire."""
+        if abs(now - self._swept) < _SWEEP_EVERY:
+            return False
+        unswept = self._ports.store.sweep(now - self._retention)
+        if not unswept:
+            self._swept = now
+        return unswept
 
     def _publish(self, windows: pl.DataFrame) -> dict[int, str]:
         records = self._engine.event_records(windows)
