@@ -21,7 +21,9 @@ def test_broker_restarted(redis_url, kafka_client):
         pipeline.send(1_000)
         pipeline.assert_exact()
         worker.await_recovery()
-        assert worker.log.count("waiting for it") == worker.log.count("is back") == 1
+        # A starting broker can answer one call and fail the next, which is an outage of its own.
+        assert 1 <= worker.log.count("waiting for it") <= 2
+        assert "is back" in worker.log
 
         broker.kill()
         worker.stop()

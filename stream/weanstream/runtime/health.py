@@ -19,15 +19,18 @@ class Health:
         self._lock = Lock()
         self._turns: dict[str, float] = {}
         self._waiting: dict[str, UnavailableError] = {}
+        self._stale: dict[str, set[str]] = {}
+        """For each task, the servers that have come back during its present turn."""
 
     def report(self, task: str, outage: UnavailableError | None) -> None:
         """A task has finished a turn, or has been stopped by an outage."""
         with self._lock:
             self._turns[task] = monotonic()
-            before = self._servers()
+            before, stale = self._servers(), self._stale.get(task, set())
             if outage is None:
                 self._waiting.pop(task, None)
-            else:
+            # A call made during an outage can time out after another task has seen it end.
+            elif outage.server not in stale:
                 self._waiting[task] = outage
                 if outage.server not in before:
                     log.warning("%s; waiting for it", outage)
@@ -35,6 +38,9 @@ class Health:
             after = self._servers()
             for server in before - after:
                 log.info("%s is back", server)
+                for servers in self._stale.values():
+                    servers.add(server)
+            self._stale[task] = set()
             self._monitor.level("waiting", bool(after))
 
     def not_alive(self) -> str | None:
