@@ -40,7 +40,8 @@ class Assigner:
         choices = {"given": given}
         if self._rules:
             folded = fold(posts["text"]).to_frame("folded")
-            named = folded.with_columns(named=pl.concat_list(self._rules).list.drop_nulls())
+            matched = pl.concat_list(self._rules).list.filter(pl.element().is_not_null())
+            named = folded.with_columns(named=matched)
             choices["named"] = named["named"]
         choices["tagged"] = hashtags.list.unique(maintain_order=True).list.head(MAX_HASHTAGS)
         filled = (pl.when(pl.col(name).list.len() > 0).then(pl.col(name)) for name in choices)

@@ -53,12 +53,12 @@ class EmoticonTable:
             raise InputError(f"{path} gives {twice[0]} two different sets of values")
         return cls(table)
 
-    def without(self, folded: pl.Expr) -> pl.Expr:
+    def without(self, folded: pl.Series) -> pl.Series:
         """The text with a space for each emoticon. Other words in brackets are ordinary text."""
         # As one pattern these outgrow the regex engine's cache, and take four times as long.
         return folded.str.replace_all(self._brackets, " ").str.replace_all(_DRAWN, " ")
 
-    def candidates(self, folded: pl.Expr) -> pl.Expr:
+    def candidates(self, folded: pl.Series) -> pl.Series:
         """Lists of whatever may be an emoticon, for `names`."""
         return folded.str.extract_all(rf"\[{_NAME}\]|{_DRAWN}")
 
@@ -70,7 +70,7 @@ class EmoticonTable:
         renamed = pl.element().replace(
             others, pl.Series([*map(self._name, others)], dtype=pl.String)
         )
-        return found.list.eval(renamed).list.drop_nulls()
+        return found.list.eval(renamed).list.filter(pl.element().is_not_null())
 
     def sums(self, names: pl.Series) -> Vectors:
         """The summed values of each list of names, as an (n, 6) array."""

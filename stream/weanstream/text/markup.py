@@ -3,6 +3,7 @@
 import polars as pl
 
 from weanstream.text.normalize import HAN
+from weanstream.text.sparing import change_where
 
 _PATH = r"[0-9A-Za-z._~%?&=+:-]+"
 # Never two slashes in a row, so that a link does not swallow the `//@` after it.
@@ -32,9 +33,10 @@ _KEPT = rf'{_LETTER},.!?;:。、~%"“”《》'
 
 def hashtags(raw: pl.Expr) -> pl.Expr:
     """Each text's distinct hashtags, as written. A link's `#fragment` is none."""
-    found = raw.str.replace_all(_LINK, " ").str.extract_all(_HASHTAG)
+    tagged = pl.when(raw.str.contains("#|＃")).then(raw)
+    found = tagged.str.replace_all(_LINK, " ").str.extract_all(_HASHTAG)
     names = found.list.eval(pl.element().str.strip_chars(_EDGES))
-    return names.list.filter(pl.element() != "").list.unique(maintain_order=True)
+    return names.list.filter(pl.element() != "").list.unique(maintain_order=True).fill_null([])
 
 
 def split_chain(folded: pl.Expr) -> pl.Expr:
@@ -43,13 +45,15 @@ def split_chain(folded: pl.Expr) -> pl.Expr:
     return parted.struct.rename_fields(["own", "quoted"])
 
 
-def without_markup(part: pl.Expr) -> pl.Expr:
-    """A part of `split_chain` less its names, links and boilerplate. Each quotation ends in 。"""
-    closed = part.str.replace_all("\x00", "。", literal=True)
-    return closed.str.replace_all(_NOT_WORDS, " ").str.replace_all(_VIDEO, " ")
+def without_markup(parts: pl.Series) -> pl.Series:
+    """Parts of `split_chain` less names, links and boilerplate. Each quotation ends in 。"""
+    closed = parts.str.replace_all("\x00", "。", literal=True)
+    words = closed.str.replace_all(_NOT_WORDS, " ")
+    videos = words.str.contains("视频", literal=True)
+    return change_where(words, videos, lambda few: few.str.replace_all(_VIDEO, " "))
 
 
-def tidy(text: pl.Expr) -> pl.Expr:
+def tidy(text: pl.Series) -> pl.Series:
     """Keep letters, numbers and the punctuation that carries emotion or ends a clause."""
     whole = text.str.replace_all("\u200d", "", literal=True)
     spaced = whole.str.replace_all(f"[^{_KEPT}]+", " ")

@@ -21,7 +21,7 @@ _RARE = 20
 
 _NEGATOR, _DEGREE, _NEGATABLE, _RARE_START, _RARE_END = "\x01\x02\x03\x04\x05"
 _NEGATABLE_TAGS = ("v", "a", "i", "l", "z")
-_OTHER_CONTENT_TAGS = ("n", "j", "s", "b", "o", "x")
+_CONTENT_TAGS = (*_NEGATABLE_TAGS, "n", "j", "s", "b", "o", "x")
 _CHINESE = re.compile(f"[{HAN}]")
 _ELONGATED = re.compile(r"([a-z])\1\1")
 _LATIN_WORD = re.compile("[a-z][a-z0-9]+")
@@ -30,7 +30,14 @@ _LATIN_WORD = re.compile("[a-z][a-z0-9]+")
 class NodeFinder:
     def __init__(self, segmenter: Segmenter) -> None:
         self._segmenter = segmenter
-        self._pieces = Memo(lambda token: "".join(map(self._piece, segmenter.parts(token))))
+        self._listed = (
+            dict.fromkeys(grammar.EMPTY_WORDS | grammar.FUNCTION_CHARACTERS, " ")
+            | dict.fromkeys(grammar.DEGREES, _DEGREE)
+            | dict.fromkeys(grammar.NEGATORS, f" {_NEGATOR}")
+            | {word: f"{_NEGATABLE}{word} " for word in segmenter.words}
+            | {END: END}
+        )
+        self._pieces = Memo(self._marked)
 
     def find(self, texts: pl.Series) -> pl.Series:
         """The distinct nodes of each cleaned text."""
@@ -47,18 +54,14 @@ class NodeFinder:
         nodes = text.str.extract_all(f"[^ ]{{1,{_LONGEST_NODE}}}").list.unique(maintain_order=True)
         return marked.to_frame().select(nodes.list.head(MAX_NODES)).to_series()
 
+    def _marked(self, token: str) -> str:
+        parts = self._segmenter.parts(token)
+        return self._piece(token) if len(parts) == 1 else "".join(map(self._piece, parts))
+
     def _piece(self, token: str) -> str:
         """A node between spaces; a bare character, to run together with others; or a mark."""
-        if token == END:
-            return END
-        if token in self._segmenter.words:
-            return f"{_NEGATABLE}{token} "
-        if token in grammar.NEGATORS:
-            return f" {_NEGATOR}"
-        if token in grammar.DEGREES:
-            return _DEGREE
-        if token in grammar.EMPTY_WORDS or token in grammar.FUNCTION_CHARACTERS:
-            return " "
+        if token in self._listed:
+            return self._listed[token]
         if not _CHINESE.search(token):
             return self._latin_piece(token)
         if len(token) == 1:
@@ -68,13 +71,15 @@ class NodeFinder:
     def _latin_piece(self, token: str) -> str:
         if len(token) > _LONGEST_NODE or not _LATIN_WORD.fullmatch(token):
             return " "
+        if not _ELONGATED.search(token):
+            return f" {token} "
         plain = (_ELONGATED.sub(short, token) for short in (r"\1", r"\1\1"))
         return f" {next((word for word in plain if word in self._segmenter.words), token)} "
 
     def _dictionary_piece(self, word: str) -> str:
         jieba = self._segmenter.jieba
         tag = jieba.tag(word, False)[0][1]
-        if not tag.startswith(_NEGATABLE_TAGS + _OTHER_CONTENT_TAGS):
+        if not tag.startswith(_CONTENT_TAGS):
             return " "
         # Coined words often hold a sound or a rare name: 咕噜 + 帕.
         if len(word) == 2 and (tag == "o" or jieba.suggest_freq(word) <= _RARE):

@@ -1,13 +1,14 @@
 """One spelling for each way of writing the same thing: width, case, script, spacing, length."""
 
 import re
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from weanstream.text.sparing import change_where
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 """For use inside a character class."""
@@ -68,16 +69,11 @@ def close_up(texts: pl.Series) -> pl.Series:
     ['气死我了!', '好害怕', '今天 很好']
     """
     # Few texts are spaced out, and only those pay for Python's look-around.
-    return _change_where(
-        texts, _MAYBE_SPACED, lambda few: pl.Series([_SPACED.sub(_han_only, text) for text in few])
-    )
+    return change_where(texts, texts.str.contains(_MAYBE_SPACED), _close_up)
 
 
-def _change_where(
-    texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]
-) -> pl.Series:
-    rows = texts.str.contains(pattern).arg_true()
-    return texts if rows.is_empty() else texts.clone().scatter(rows, change(texts.gather(rows)))
+def _close_up(texts: pl.Series) -> pl.Series:
+    return pl.Series([_SPACED.sub(_han_only, text) for text in texts.to_list()])
 
 
 def _fold_any(texts: pl.Series) -> pl.Series:
@@ -92,7 +88,8 @@ def _han_only(match: re.Match[str]) -> str:
 def _folded_codes(texts: pl.Series) -> NDArray[np.uint32]:
     """The whole batch as one array of code points, with a zero between texts."""
     texts = texts.cast(pl.String).fill_null("")
-    codes = _codes(_change_where(texts, _BEYOND_THE_TABLE, _fold_any).str.join(_END).item())
+    texts = change_where(texts, texts.str.contains(_BEYOND_THE_TABLE), _fold_any)
+    codes = _codes(texts.str.join(_END).item())
     return np.where(codes > 0xFFFF, codes, _folding_table().take(codes, mode="clip"))
 
 

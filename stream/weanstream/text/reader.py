@@ -12,6 +12,7 @@ from weanstream.text.nodes import NodeFinder
 from weanstream.text.normalize import close_up, fold_and_shorten
 from weanstream.text.segment import segmenter_for
 from weanstream.text.spam import is_spam
+from weanstream.text.sparing import change_where
 
 
 class TextReader:
@@ -40,7 +41,7 @@ class TextReader:
         return self._read(distinct)[rows]
 
     def _read(self, raw: pl.Series) -> pl.DataFrame:
-        posts = pl.DataFrame({"raw": raw, "folded": fold_and_shorten(raw)}).select(
+        posts = pl.DataFrame({"raw": raw, "folded": fold_and_shorten(raw)}).select_seq(
             markup.split_chain(pl.col("folded")).struct.unnest(),
             hashtags=markup.hashtags(pl.col("raw")),
         )
@@ -60,13 +61,7 @@ class TextReader:
         return pl.DataFrame(columns, READINGS)
 
     def _clean(self, parts: pl.Series) -> tuple[pl.Series, pl.Series]:
-        text = pl.col("text")
-        cleaned = (
-            parts.to_frame("text")
-            .select(markup.without_markup(text))
-            .select(
-                markup.tidy(self.emoticons.without(text)).fill_null(""),
-                found=self.emoticons.candidates(text).fill_null([]),
-            )
-        )
-        return close_up(cleaned["text"]), self.emoticons.names(cleaned["found"])
+        texts = markup.without_markup(parts)
+        found = self.emoticons.candidates(texts).fill_null([])
+        texts = change_where(texts, found.list.len() > 0, self.emoticons.without)
+        return close_up(markup.tidy(texts).fill_null("")), self.emoticons.names(found)

@@ -60,10 +60,12 @@ def is_spam(texts: pl.Series) -> pl.Series:
     >>> is_spam(pl.Series(["招兼职,有意私信", "天天收到招兼职的短信,烦死了", "加油"])).to_list()
     [True, False, False]
     """
+    suspect = texts.str.contains(f"{_CERTAIN}|{_SUGGESTIVE}")
+    if not suspect.any():
+        return suspect
     text = pl.first()
     suggestions = text.str.extract_all(_SUGGESTIVE).list.n_unique()
     suggestive = suggestions >= _SUGGESTIONS_NEEDED + text.str.len_chars() // _LONG_TEXT
-    spam = texts.to_frame().select(text.str.contains(_CERTAIN) | suggestive).to_series()
-    if not spam.any():
-        return spam
-    return spam.scatter(spam.arg_true(), ~texts.filter(spam).str.contains(_ABOUT_ADVERTS))
+    spam = (text.str.contains(_CERTAIN) | suggestive) & ~text.str.contains(_ABOUT_ADVERTS)
+    verdicts = texts.filter(suspect).to_frame().select_seq(spam).to_series()
+    return suspect.scatter(suspect.arg_true(), verdicts)

@@ -81,7 +81,7 @@ class Split:
     def of(cls, posts: pl.DataFrame, reader: TextReader, seed: int) -> Self:
         # Every text is folded, so that test posts keep the same hashtags as the others.
         posts = posts.with_columns(text=fold(posts["text"].fill_null("")))
-        bare = posts.select(reader.emoticons.without(pl.col("text"))).to_series()
+        bare = reader.emoticons.without(posts["text"])
         marked = np.flatnonzero(bare != posts["text"])
         read = reader.read(posts["text"].gather(marked))
         names = read["own_emoticons"].list.concat(read["quoted_emoticons"])
