@@ -16,6 +16,7 @@ from weanstream.records import EMOTIONS, READINGS
 from weanstream.text import segment
 from weanstream.text.bundled import bundled_models
 from weanstream.text.emoticons import EmoticonTable
+from weanstream.text.memo import Memo
 from weanstream.text.nodes import MAX_NODES
 from weanstream.text.normalize import fold
 from weanstream.text.reader import TextReader
@@ -180,10 +181,14 @@ def test_nodes_are_capped():
 
 
 def test_the_token_memo_is_bounded(monkeypatch):
-    monkeypatch.setattr(segment, "MEMO_SIZE", 10)
-    memo = segment.Memo(str.upper)
-    assert [memo[f"w{number}"] for number in range(50)] == [f"W{number}" for number in range(50)]
-    assert len(memo) <= 10
+    monkeypatch.setattr("weanstream.text.memo.MEMO_BYTES", 500)
+    asked = []
+    memo = Memo(lambda token: asked.append(token) or token.upper())
+    for batch in (["a", "b", "a"], ["c", "a"], [f"w{number}" for number in range(50)]):
+        assert memo.of(pl.Series(batch)).to_list() == [token.upper() for token in batch]
+    assert asked.count("a") == 1
+    assert memo.of(pl.Series(["d", "a"])).to_list() == ["D", "A"]
+    assert asked.count("a") == 2
 
 
 def test_every_thesaurus_word_is_one_token_and_one_node():

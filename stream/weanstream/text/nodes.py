@@ -9,8 +9,9 @@ import re
 import polars as pl
 
 from weanstream.text import grammar
+from weanstream.text.memo import Memo
 from weanstream.text.normalize import HAN
-from weanstream.text.segment import END, Memo, Segmenter
+from weanstream.text.segment import END, Segmenter
 
 MAX_NODES = 64
 """A post's first distinct nodes. Its edges grow with the square of this."""

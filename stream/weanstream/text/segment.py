@@ -2,9 +2,8 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import product
-from operator import itemgetter
 from typing import cast
 
 import polars as pl
@@ -13,35 +12,19 @@ import rjieba
 from weanstream.text import grammar
 from weanstream.text.bundled import bundled_models
 from weanstream.text.lexicon import Lexicon
+from weanstream.text.memo import Memo
 from weanstream.text.normalize import HAN
 
 END = "\n"
-"""The token between two texts. Cleaned text holds none."""
+"""The token between two texts. Cleaned text holds none, and no tab."""
 
-MEMO_SIZE = 200_000
-_TEXTS_PER_CUT = 500
-"""More would push their tokens out of the processor's cache before they are looked up."""
-_LONGEST_MEMO_KEY = 24
+_TEXTS_PER_CUT = 100
+"""More would push their tokens out of the processor's cache before they are joined."""
 _EMOTION_WORD_FREQUENCY = 800
 """jieba counted its words in news, where feelings are rare: it would cut 真心塞 as 真心, 塞."""
 _HAS_HAN = re.compile(f"[{HAN}]")
 _lock = threading.Lock()
 _shared: list["Segmenter"] = []
-
-
-class Memo(dict[str, str]):
-    """A function of a token, worked out once and then looked up at the speed of a dict."""
-
-    def __init__(self, function: Callable[[str], str]) -> None:
-        self._function = function
-
-    def __missing__(self, token: str) -> str:
-        if len(self) >= MEMO_SIZE:
-            self.clear()
-        result = self._function(token)
-        if len(token) <= _LONGEST_MEMO_KEY:
-            self[token] = result
-        return result
 
 
 class Segmenter:
@@ -66,12 +49,13 @@ class Segmenter:
         """
         if texts.is_empty():
             return texts
-        plain, rewritten = texts.to_list(), []
-        for start in range(0, len(plain), _TEXTS_PER_CUT):
-            cut = self.jieba.cut(END.join(plain[start : start + _TEXTS_PER_CUT]), False)
-            # One itemgetter looks the tokens up in half the time of a `map`.
-            rewritten.append("".join(itemgetter(*cut)(memo)) if cut else "")
-        return pl.Series(rewritten).str.split(END).explode()
+        plain = texts.to_list()
+        cuts = [
+            "\t".join(self.jieba.cut(END.join([*plain[start : start + _TEXTS_PER_CUT], ""]), False))
+            for start in range(0, len(plain), _TEXTS_PER_CUT)
+        ]
+        pieces = memo.of(pl.Series(cuts).str.split("\t").explode())
+        return pieces.str.join("").str.split(END).explode().head(-1)
 
     def tokens(self, texts: pl.Series) -> pl.DataFrame:
         """Every token but white space, in order, as a frame of row and word."""
