@@ -49,10 +49,11 @@ def pack_changes(changes: Changes) -> tuple[bytes, dict[str, object]]:
     for event, *piece in changes.slices.select("event", START, "seen", "block").rows():
         slices[event].append(piece)
     events = changes.events.select("event", "newest", "heat").rows()
-    return pack_totals(changes.windows) + pack_totals(changes.facets), {
+    windows = changes.windows.sort("event", "start")
+    return pack_totals(windows) + pack_totals(changes.facets), {
         "ids": changes.ids["id"].explode().drop_nulls().to_list(),
         "spans": columns(changes.ids, START, last),
-        "windows": columns(changes.windows, "event", START, "block"),
+        "windows": columns(windows, "event", START, "block"),
         "facets": columns(changes.facets, "event", "facet", "value"),
         "events": [(*event, slices[event[0]]) for event in events],
         "reach": changes.spans.reach,

@@ -62,8 +62,7 @@ class RedisStore(RedisView):
 
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
         names, totals = self.connection.run("lease_windows", now=now, until_=until, limit=limit)
-        parts = pl.Series(msgspec.msgpack.decode(names), dtype=pl.String).str.splitn(":", 2)
-        start, event = parts.struct.unnest()
+        event, start = (pl.Series(each, dtype=pl.String) for each in msgspec.msgpack.decode(names))
         return unpack_totals(pl.DataFrame({"event": event, "start": start.cast(pl.Int64)}), totals)
 
     def release_windows(self, windows: pl.DataFrame, now: int) -> None:

@@ -14,16 +14,14 @@ end
 local LAYOUT = '<' .. string.rep('d', TOTALS_BYTES / 8)
 local totals_read = 0
 
--- Adds the next totals in ARGV[3] to a field. Returns them, and what the field held before.
-local function add_next(key, field)
+-- The next totals in ARGV[3], added to any that were stored.
+local function add_next(stored)
   local totals = ARGV[3]:sub(totals_read + 1, totals_read + TOTALS_BYTES)
   totals_read = totals_read + TOTALS_BYTES
-  if call('HSETNX', key, field, totals) == 1 then return totals end
-  local stored = call('HGET', key, field)
+  if not stored then return totals end
   local sums, more = {struct.unpack(LAYOUT, stored)}, {struct.unpack(LAYOUT, totals)}
   for i = 1, TOTALS_BYTES / 8 do sums[i] = sums[i] + more[i] end
-  call('HSET', key, field, struct.pack(LAYOUT, unpack(sums)))
-  return totals, stored
+  return struct.pack(LAYOUT, unpack(sums))
 end
 
 local function genuine(totals)
@@ -38,16 +36,21 @@ local function thinned(block, seen, size)
   end))
 end
 
+-- Keys and blocks, in turn, of the samples that this batch begins.
+local begun = {}
+
 -- Appends to a sample (see network/sampling.py), and returns what it kept. Each time its count
 -- doubles, the lines that have fallen out are removed, so it holds at most about 1.7 times its size.
 local function sample(key, block, before, after, size)
-  if after > size then
-    block = thinned(block, after, size)
-    if select(2, math.frexp(after)) > select(2, math.frexp(before)) then
-      call('SET', key, thinned(call('GET', key) or '', after, size))
-    end
+  if after > size then block = thinned(block, after, size) end
+  if before == 0 then
+    local count = #begun
+    begun[count + 1], begun[count + 2] = key, block
+  elseif after > size and select(2, math.frexp(after)) > select(2, math.frexp(before)) then
+    call('SET', key, thinned(call('GET', key) or '', after, size) .. block)
+  elseif block ~= '' then
+    call('APPEND', key, block)
   end
-  if block ~= '' then call('APPEND', key, block) end
   return block
 end
 
@@ -67,19 +70,22 @@ end
 
 local function add_windows()
   local events, starts, blocks = unpack(args.windows)
-  local windows, samples = prefix .. 'windows:', prefix .. 'samples:'
   local due, marks, opened = tostring(now + PUBLISH_DELAY), {}, {}
-  for i, event in ipairs(events) do
-    local start = starts[i]
-    local name = start .. ':' .. event
-    local added, stored = add_next(windows .. event, start)
-    if not stored then
-      opened[start] = opened[start] or {}
-      table.insert(opened[start], event)
+  for event, first, last in runs(events) do
+    local held, fields = stored_windows(event, starts, first, last), {}
+    for place, stored in ipairs(held) do
+      local i = first + place - 1
+      local start, totals = starts[i], add_next(stored)
+      if not stored then
+        opened[start] = opened[start] or {}
+        table.insert(opened[start], event)
+      end
+      local key = prefix .. 'samples:' .. start .. ':' .. event
+      sample(key, blocks[i], genuine(stored), genuine(totals), SAMPLE_SIZE)
+      fields[2 * place - 1], fields[2 * place] = start, totals
+      marks[2 * i - 1], marks[2 * i] = due, mark(event, start)
     end
-    local before = genuine(stored)
-    sample(samples .. name, blocks[i], before, before + genuine(added), SAMPLE_SIZE)
-    marks[2 * i - 1], marks[2 * i] = due, name
+    call('HSET', prefix .. 'windows:' .. event, unpack(fields))
   end
   for start, names in pairs(opened) do each('RPUSH', prefix .. 'events:' .. start, names) end
   for from, to in chunks(1, #marks) do
@@ -94,7 +100,7 @@ local function add_facets()
     if call('HEXISTS', key, field) == 0 and call('HLEN', key) >= MAX_FACETS then
       field = facets[i] .. ':' .. OTHER
     end
-    add_next(key, field)
+    call('HSET', key, field, add_next(call('HGET', key, field)))
   end
 end
 
@@ -112,27 +118,32 @@ local function add_network(event, newest, slices)
   local stored = tonumber(call('HGET', prefix .. 'newest', event))
   if not stored or newest > stored then
     call('HSET', prefix .. 'newest', event, newest)
-    local held = call('HGETALL', key)
-    for i = 1, #held, 2 do
-      if tonumber(held[i]) <= newest - args.reach then
-        drop_slice(event, held[i])
-        call('UNLINK', added)
-        changed = changed + math.min(tonumber(held[i + 1]), SLICE_SIZE)
-      end
-    end
   else
     newest = stored
   end
-  local extending = call('EXISTS', added) == 1
+  local held, counts, left = call('HGETALL', key), {}, {}
+  for i = 1, #held, 2 do
+    local start, seen = held[i], tonumber(held[i + 1])
+    counts[start] = seen
+    if tonumber(start) <= newest - args.reach then
+      left[#left + 1] = start
+      changed = changed + math.min(seen, SLICE_SIZE)
+    end
+  end
+  drop_slices(event, left)
+  local extending, fields = call('EXISTS', added) == 1, {}
   for _, slice in ipairs(slices) do
     local start, seen, block = slice[1], slice[2], slice[3]
     if tonumber(start) > newest - args.reach then
-      local after = call('HINCRBY', key, start, seen)
+      local after = (counts[start] or 0) + seen
+      table.insert(fields, start)
+      table.insert(fields, after)
       block = sample(prefix .. 'slice:' .. start .. ':' .. event, block, after - seen, after, SLICE_SIZE)
       if extending then call('APPEND', added, block) end
       if block ~= '' then changed = changed + math.ceil(seen * math.min(1, SLICE_SIZE / after)) end
     end
   end
+  each('HSET', key, fields)
   if changed > 0 then
     local rows, grown = network_rows(event), call('HINCRBY', prefix .. 'grown', event, changed)
     if extending and grown > EXTEND_BY * rows then call('UNLINK', added) end
@@ -151,4 +162,5 @@ for _, event in ipairs(args.events) do
   add_heat(event[1], event[3])
   add_network(event[1], event[2], event[4])
 end
+for from, to in chunks(1, #begun) do call('MSET', unpack(begun, from, to)) end
 return 1

@@ -1,9 +1,10 @@
 #!lua flags=no-cluster,allow-oom
 -- A window's sums and its count are one value, so a revision always matches its sums.
-local names = lease(prefix .. 'due-windows', args.now, args.until_, args.limit)
-local windows, totals = prefix .. 'windows:', {}
-for i, name in ipairs(names) do
-  local colon = name:find(':', 1, true)
-  totals[i] = call('HGET', windows .. name:sub(colon + 1), name:sub(1, colon - 1))
+local events, starts, totals = {}, {}, {}
+for i, name in ipairs(lease(prefix .. 'due-windows', args.now, args.until_, args.limit)) do
+  events[i], starts[i] = name:match('^(.*):(.*)')
 end
-return {cmsgpack.pack(names), table.concat(totals)}
+for event, first, last in runs(events) do
+  totals[#totals + 1] = table.concat(stored_windows(event, starts, first, last))
+end
+return {cmsgpack.pack({events, starts}), table.concat(totals)}

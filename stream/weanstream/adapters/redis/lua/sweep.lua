@@ -4,7 +4,7 @@
 local work = 0
 
 local function forget_event(event)
-  for _, start in ipairs(call('HKEYS', prefix .. 'slices:' .. event)) do drop_slice(event, start) end
+  drop_slices(event, call('HKEYS', prefix .. 'slices:' .. event))
   for _, kind in ipairs({'facets:', 'words:', 'edges:', 'added:'}) do call('UNLINK', prefix .. kind .. event) end
   for _, hash in ipairs({'newest', 'versions', 'grown', 'extended', 'alerts'}) do
     call('HDEL', prefix .. hash, event)
@@ -18,7 +18,7 @@ local function expire(start)
   local events = call('LRANGE', prefix .. 'events:' .. start, 0, -1)
   work = work + 10 * #events
   for _, event in ipairs(events) do
-    if call('ZSCORE', prefix .. 'due-windows', start .. ':' .. event) then
+    if call('ZSCORE', prefix .. 'due-windows', mark(event, start)) then
       -- Never published as it stands: look again later.
       call('ZADD', prefix .. 'arrivals', args.before + SWEEP_POSTPONED, start)
       return
