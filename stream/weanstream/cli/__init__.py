@@ -72,3 +72,5 @@ def main() -> None:
         build_app()(prog_name="weanstream")
     except WeanstreamError as error:
         sys.exit(f"weanstream: {error}")
+    finally:
+        gc.freeze()  # or Python spends a tenth of a second on collecting, as it exits
