@@ -1,6 +1,6 @@
 """A finished set of posts through the engine, in time order, with the same result on every run.
 
-A file has no latency to keep down, so its networks are refreshed on a fixed grid: four times per
+A file has no latency to keep down, so its networks are refreshed on a fixed grid: twice per
 network window, each time for the posts of the period that has just ended. That makes every
 refresh independent of the last, and all of a slab's are solved as one system.
 """
@@ -26,7 +26,7 @@ SLAB_BYTES = 2_500_000
 """Text per slab. It bounds the memory in use, whatever the size of the file."""
 
 _BYTES_PER_POST = 30
-_PERIODS = 4
+_PERIODS = 2
 _THREADS = 3
 
 
