@@ -1,13 +1,13 @@
 """The command line. Each command is the function of its own name in the module of that name."""
 
 import gc
-import os
 import sys
 from importlib import import_module
 
 import typer
 
 from weanstream.cli.options import with_settings
+from weanstream.cli.process import tune
 from weanstream.errors import WeanstreamError
 
 COMMANDS = (
@@ -61,13 +61,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    # The matrices here are seven columns wide: BLAS threads only cost start-up time and spin.
-    if "train" not in sys.argv[1:2]:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A batch makes many short-lived objects and no cycles, so collect them seldom.
-    gc.set_threshold(200_000)
-    # Once it has freed a block this large, glibc reuses such blocks rather than mapping each anew.
-    bytes(30 << 20)
+    tune("".join(sys.argv[1:2]))
     try:
         build_app()(prog_name="weanstream")
     except WeanstreamError as error:
