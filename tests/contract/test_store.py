@@ -121,7 +121,9 @@ def test_totals_add_up_and_leave_spam_out_of_the_sums(store):
     assert (window["start"], window["posts"], window["spam"]) == (NOON, 3, 1)
     assert sum(window[label] for label in LABELS) == pytest.approx(2)
     assert counts(store, "大桥") == {NOON: 1}
-    assert store.samples("暴雨", [NOON, 0])["id"].to_list() == ["1", "3"]
+    assert store.samples({"暴雨": [NOON, 0]})["id"].to_list() == ["1", "3"]
+    both = store.samples({"大桥": [0, NOON], "暴雨": [NOON - 300_000], "无": [NOON], "空": []})
+    assert both.select("event", "id").rows() == [("暴雨", "4"), ("大桥", "3")]
 
 
 def test_a_window_is_leased_to_one_worker_until_the_lease_ends(store):
@@ -173,8 +175,8 @@ def test_large_slices_and_windows_keep_the_same_sample_in_any_order(new_store):
     add(whole, posts)
     for first in reversed(range(0, len(posts), 1000)):
         add(pieces, posts[first : first + 1000])
-    assert_frame_equal(whole.samples("暴雨", [NOON]), pieces.samples("暴雨", [NOON]))
-    assert len(pieces.samples("暴雨", [NOON])) == pytest.approx(SAMPLE_SIZE, rel=0.25)
+    assert_frame_equal(whole.samples({"暴雨": [NOON]}), pieces.samples({"暴雨": [NOON]}))
+    assert len(pieces.samples({"暴雨": [NOON]})) == pytest.approx(SAMPLE_SIZE, rel=0.25)
     rows = pieces.evidence(["暴雨"])
     assert len(rows) == len(whole.evidence(["暴雨"])) == pytest.approx(SLICE_SIZE, rel=0.1)
     assert rows["stands_for"].sum() == pytest.approx(len(posts), rel=0.1)
@@ -297,7 +299,7 @@ def test_any_name_is_only_a_name(new_store, names):
     assert sorted(publish(store)["event"]) == sorted(store.events()) == sorted(names)
     assert refresh(store)
     for name in names:
-        assert store.samples(name, [NOON]).select("id", "text").rows() == [
+        assert store.samples({name: [NOON]}).select("id", "text").rows() == [
             (name, f"暴雨{name}大桥")
         ]
         assert "大桥" in store.words([name])["word"]

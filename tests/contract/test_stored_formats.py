@@ -93,7 +93,7 @@ def test_format_1_opens_whole(restored):
     assert store.positions() == {0: Position("fixture", 121)}
     assert store.timelines([EVENT])["posts"].to_list() == [31, 30, 30, 30]
     assert store.facets(EVENT).select("value", "posts").rows() == [("微博", 120)]
-    assert sorted(store.samples(EVENT, [START + WINDOW])["text"]) == sorted(texts(30, 0))
+    assert sorted(store.samples({EVENT: [START + WINDOW]})["text"]) == sorted(texts(30, 0))
     assert len(store.evidence([EVENT])) == 121
     assert "物业" in store.words([EVENT])["word"]
     assert len(store.edges(EVENT)) == 60

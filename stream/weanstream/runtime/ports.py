@@ -103,8 +103,8 @@ class StateView(Protocol):
     def timelines(self, events: Sequence[str], last: int | None = None) -> pl.DataFrame:
         """WINDOWS, by event and start: all, or the `last` that end at the event's newest post."""
 
-    def samples(self, event: str, starts: Sequence[int]) -> pl.DataFrame:
-        """SAMPLES of these windows."""
+    def samples(self, wanted: Mapping[str, Sequence[int]]) -> pl.DataFrame:
+        """SAMPLES of each event's windows with these starts."""
 
     def facets(self, event: str) -> pl.DataFrame:
         """FACETS (`platform` and `category`), over the time that the event has been stored."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import partial
 from typing import NamedTuple
 
 from weanstream.errors import SettingError, WeanstreamError
@@ -164,7 +163,9 @@ class Views:
             first = milliseconds(start) if start else known.start
             last = first + history.length if start else known.end
             times.append((first, milliseconds(end) if end else last))
-        return explain_stretches(model, history, times, partial(self.state.samples, event))
+        return explain_stretches(
+            model, history, times, lambda starts: self.state.samples({event: starts})
+        )
 
     def network(self, query: NetworkQuery) -> Network:
         words = self.state.words([query.event])

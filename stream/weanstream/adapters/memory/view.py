@@ -34,11 +34,15 @@ class MemoryView:
             names = [(event, start) for event in events for start in self._starts(event, last)]
             return self._windows(sorted(names))
 
-    def samples(self, event: str, starts: Sequence[int]) -> pl.DataFrame:
+    def samples(self, wanted: Mapping[str, Sequence[int]]) -> pl.DataFrame:
         with self._lock:
-            samples = self._event(event).samples
-            held = {start: samples[start] for start in starts if start in samples}
-            windows = [(event, start, sample.seen) for start, sample in held.items()]
+            held = {
+                (event, start): sample
+                for event, starts in wanted.items()
+                for start in starts
+                if (sample := self._event(event).samples.get(start))
+            }
+            windows = [(*window, sample.seen) for window, sample in held.items()]
             return read_samples(windows, [sample.block for sample in held.values()])
 
     def facets(self, event: str) -> pl.DataFrame:

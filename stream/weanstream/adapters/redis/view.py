@@ -1,6 +1,7 @@
 """Reads a group's state from Redis."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import polars as pl
@@ -52,19 +53,18 @@ class RedisView:
         held = self._hashes("windows", events) if last is None else self._last_windows(events, last)
         return _windows(events, held).sort("event", "start")
 
-    def samples(self, event: str, starts: Sequence[int]) -> pl.DataFrame:
-        if not starts:
-            return read_samples([], [])
-        starts = sorted(set(starts))
+    def samples(self, wanted: Mapping[str, Sequence[int]]) -> pl.DataFrame:
+        asked = {event: sorted(set(starts)) for event, starts in wanted.items() if starts}
         with self.connection.client() as client, client.pipeline() as together:
-            together.hmget(f"{self._prefix}windows:{event}", starts)
-            together.mget([f"{self._prefix}samples:{start}:{event}" for start in starts])
-            packed, blocks = together.execute()
-        windows = _windows([event], [_present(starts, packed)])
+            for event, starts in asked.items():
+                together.hmget(f"{self._prefix}windows:{event}", starts)
+                together.mget([f"{self._prefix}samples:{start}:{event}" for start in starts])
+            replies = together.execute()
+        totals, blocks = replies[::2], replies[1::2]
+        windows = _windows(list(asked), list(map(_present, asked.values(), totals)))
         seen = windows.select("event", "start", pl.col("posts") - pl.col("spam")).rows()
-        return read_samples(
-            seen, [b or b"" for b, held in zip(blocks, packed, strict=True) if held]
-        )
+        found = compress(chain.from_iterable(blocks), chain.from_iterable(totals))
+        return read_samples(seen, [block or b"" for block in found])
 
     def facets(self, event: str) -> pl.DataFrame:
         (fields,) = self._hashes("facets", [event])

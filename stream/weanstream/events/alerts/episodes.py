@@ -6,27 +6,20 @@ move forward in time, so a second look never repeats one.
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from weanstream.events.alerts.record import Alert, iso
 from weanstream.events.alerts.signs import RECENT, Look, Sign
 from weanstream.events.alerts.state import AlertState, Episode
-from weanstream.events.explain import Case, explain_cases
 from weanstream.records import EMOTIONS
 from weanstream.watchlist import Policy
-
-if TYPE_CHECKING:
-    from weanstream.scoring.model import Model
 
 _VOLUME = "volume"
 _RETELL = 4  # baselines with no alert on an emotion, before a negative event is news again
 _CALM_SIGMAS = 1.5
-# Explaining a post costs several times as much as scoring it, so a crowd of alerts shares one
-# alert's posts, down to these parts. Most posts of a negative event show why, so few will do.
-_LEAST_DEPTH = {"rise": 0.4, "surge": 0.2, "negative": 0.15}
 
 
 class Turn(NamedTuple):
@@ -36,28 +29,13 @@ class Turn(NamedTuple):
     since: int
     start: int
     episode: Episode
+    earliest: int = 0
+    """Where a firing record's baseline begins."""
 
 
 def memory(policy: Policy) -> int:
     """For how many windows a resolved alert can hold back another."""
     return max(_RETELL * policy.baseline_windows, policy.cooldown_windows)
-
-
-def with_reasons(model: "Model", turns: Sequence[Turn], cases: Sequence[Case]) -> list[Alert]:
-    """The finished records. There is a case for each firing turn, in order."""
-    kinds = [turn.alert.kind for turn in turns if turn.alert.state == "firing"]
-    shared = [
-        case._replace(
-            depth=max(1 / len(cases), _LEAST_DEPTH[kind]),
-            baseline=case.baseline.clear() if kind == "negative" else case.baseline,
-        )
-        for case, kind in zip(cases, kinds, strict=True)
-    ]
-    reasons = iter(explain_cases(model, shared))
-    return [
-        replace(alert, **next(reasons)._asdict()) if alert.state == "firing" else alert
-        for alert, *_ in turns
-    ]
 
 
 class Episodes:
@@ -137,7 +115,8 @@ class Episodes:
         )
         episode = Episode(alert, look.start, look.start, sign.level, sign.line)
         self._state.firing[subject] = episode
-        return Turn(alert, sign.since, look.start, episode)
+        earliest = sign.since - self._policy.baseline_windows * self._length
+        return Turn(alert, sign.since, look.start, episode, earliest)
 
     def _resolve(self, subject: str, start: int, cause: Literal["calm", "quiet"]) -> Turn:
         episode = self._state.firing.pop(subject)

@@ -1,16 +1,16 @@
 """Alerts for a file, whose windows come complete and in order. Time is what the windows say."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from weanstream.events.alerts.episodes import Episodes, Turn, memory, with_reasons
+from weanstream.events.alerts.episodes import Episodes, Turn, memory
+from weanstream.events.alerts.reasons import with_reasons
 from weanstream.events.alerts.record import Alert
 from weanstream.events.alerts.signs import is_judged, look, reach
 from weanstream.events.alerts.state import AlertState
-from weanstream.events.explain import WINDOW_POSTS, Case
+from weanstream.events.explain import WINDOW_POSTS
 from weanstream.records import EVIDENCE, SAMPLES
 from weanstream.settings import DAY, Windows
 from weanstream.watchlist import Watchlist
@@ -43,7 +43,7 @@ class AlertScan:
         self._posts.append(posts.select(SAMPLES.names()))
         turns = self._follow() + self._expire(starts)
         turns.sort(key=lambda turn: (turn.start, turn.alert.event))
-        alerts = with_reasons(self._model, turns, self._cases(turns))
+        alerts = with_reasons(self._model, turns, lambda _: pl.concat(self._posts))
         self._forget(int(starts[-1]))
         return alerts
 
@@ -71,22 +71,6 @@ class AlertScan:
             if len(later):
                 turns += episodes.expire(int(later[-1]))
         return turns
-
-    def _cases(self, turns: Sequence[Turn]) -> list[Case]:
-        firing = [turn for turn in turns if turn.alert.state == "firing"]
-        if not firing:
-            return []
-        names = list({turn.alert.event for turn in firing})
-        posts = pl.concat(self._posts).filter(pl.col("event").is_in(names)).drop_nulls("start")
-        by_event = posts.sort("start", maintain_order=True).partition_by("event", as_dict=True)
-        cases = []
-        for turn in firing:
-            own = by_event.get((turn.alert.event,), posts.clear())
-            baseline = self._watchlist.policy(turn.alert.event).baseline_windows * self._length
-            edges = (turn.since - baseline, turn.since, turn.start + 1)
-            first, middle, end = np.searchsorted(own["start"].to_numpy(), edges).tolist()
-            cases.append(Case(own[middle:end], own[first:middle], turn.alert.emotion))
-        return cases
 
     def _forget(self, newest: int) -> None:
         recent = pl.col("start") >= newest - self._reach

@@ -2,6 +2,5 @@
 
 from weanstream.runtime.alerting.alerter import Alerter
 from weanstream.runtime.alerting.courier import Courier, DeliveryError, Receiver
-from weanstream.runtime.alerting.samples import fetch_samples
 
-__all__ = ["Alerter", "Courier", "DeliveryError", "Receiver", "fetch_samples"]
+__all__ = ["Alerter", "Courier", "DeliveryError", "Receiver"]

@@ -5,16 +5,17 @@ decided from. So a restart, a rebalance or a second worker can judge again, and 
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
 from weanstream.events.alerts import Alert
-from weanstream.events.alerts.episodes import Episodes, Turn, with_reasons
+from weanstream.events.alerts.episodes import Episodes, Turn
+from weanstream.events.alerts.reasons import with_reasons
 from weanstream.events.alerts.signs import is_judged, look, reach
 from weanstream.events.alerts.state import AlertState, decode_state, encode_state, remember
 from weanstream.events.changes import CLOCK_SLACK
-from weanstream.events.explain import Case
 from weanstream.records import WINDOWS
 from weanstream.runtime.alerting.letters import Letter, encode_letter, unexpired
 from weanstream.runtime.alerting.samples import fetch_samples
@@ -116,8 +117,8 @@ class Alerter:
     def _save(self, decisions: Sequence[_Decision], timeline: pl.DataFrame, now: int) -> list[str]:
         """Returns the events whose state another worker changed first."""
         turns = [turn for decision in decisions for turn in decision.turns]
-        cases = [self._case(turn, timeline) for turn in turns if turn.alert.state == "firing"]
-        explained = iter(with_reasons(self._model, turns, cases))
+        samples_of = partial(fetch_samples, self._store, timeline)
+        explained = iter(with_reasons(self._model, turns, samples_of))
         overtaken = []
         for event, stored, state, own in decisions:
             alerts = [next(explained) for _ in own]
@@ -130,12 +131,6 @@ class Alerter:
             elif alerts:
                 self._monitor.count("alerts", len(alerts))
         return overtaken
-
-    def _case(self, turn: Turn, timeline: pl.DataFrame) -> Case:
-        event = turn.alert.event
-        baseline = self._watchlist.policy(event).baseline_windows * self._length
-        posts = fetch_samples(self._store, timeline, event, turn.since, turn.start, baseline)
-        return Case(*posts, turn.alert.emotion)
 
     def _letters(
         self, turns: Sequence[Turn], alerts: Sequence[Alert], now: int
