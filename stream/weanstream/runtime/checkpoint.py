@@ -24,10 +24,13 @@ from weanstream.runtime.positions import Positions
 from weanstream.runtime.vocabulary import Vocabulary
 from weanstream.settings import Outputs
 
-BATCH = 8_000
+BATCH = 16_000
+BATCH_TEXT = 1_000_000
+"""Bytes of text. Memory grows with them, so a batch of long posts holds fewer."""
 CHECK_EVERY = 2_000
 """Milliseconds between looks at the stored positions, since Redis can lose its last second."""
 _POLL_SECONDS = 0.2
+_LEAST_BATCH = 1_000
 _BACKLOG = 2_000
 _BATCHES_A_STEP = 20
 
@@ -74,6 +77,7 @@ class Consumer:
         self._positions = Positions(ports.source, ports.store, ports.monitor, start)
         self._vocabulary = Vocabulary(ports.store)
         self._threads = threads or ThreadPoolExecutor(2, "consume")
+        self._limit = _LEAST_BATCH
         self._checked = 0
         self._failed = False
 
@@ -129,11 +133,12 @@ class Consumer:
 
     def _take(self, now: int, under_way: list[_Batch]) -> _Batch | None:
         """The next batch, less the posts that have been counted or are about to be."""
-        fetched = self._ports.source.poll(BATCH, 0 if under_way else _POLL_SECONDS)
+        fetched = self._ports.source.poll(self._limit, 0 if under_way else _POLL_SECONDS)
         if not fetched:
             return None
         began, intake = perf_counter(), Intake(self._layout.input_topic, fetched, now)
-        ids = intake.posts["id"]
+        ids, text = intake.posts["id"], int(intake.posts["text"].str.len_bytes().sum())
+        self._limit = max(_LEAST_BATCH, min(BATCH, BATCH_TEXT * len(ids) // (text + 1)))
         repeated = pl.Series(self._ports.store.seen(ids.to_list()), dtype=pl.Boolean)
         for batch in under_way:
             repeated |= ids.is_in(batch.intake.posts["id"].implode())

@@ -10,7 +10,7 @@ from weanstream.runtime.checkpoint import Ports
 
 LEASE = 10_000
 """Milliseconds until a dead worker's windows go to another."""
-_LIMIT = 10_000
+_LIMIT = 20_000
 _SWEEP_EVERY = 1_000
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from weanstream.adapters.kafka.clients import Producer, discard
 
-_ROUND = 10_000  # messages in flight at once, which bounds a producer's memory
+_ROUND = 20_000  # messages in flight at once, which bounds a producer's memory
 
 
 class KafkaSink:
