@@ -16,7 +16,7 @@ _EMOJI = rf"[\x{{1f1e6}}-\x{{1f1ff}}]{{2}}|{_PICTURE}(?:\u200d{_PICTURE})*"
 _DRAWN = f"{faces.PATTERN}|{_EMOJI}"
 _NAME = f"[0-9a-z{HAN}]+"
 # Weibo's sticker series put their own letters before a common name: [lxhx泪].
-_SERIES = r"\[(?:lxhx|din|ali|ala|xkl|bobo|bofu|xb|moc|gst|ppb|cai|bed|bm|lb|lt)"
+_SERIES = r"(?:lxhx|din|ali|ala|xkl|bobo|bofu|xb|moc|gst|ppb|cai|bed|bm|lb|lt)"
 _JOINER = "\u200d"
 
 
@@ -31,7 +31,8 @@ class EmoticonTable:
         self._strengths = dict(zip(table["emoticon"], self._values.sum(axis=1), strict=True))
         self._index = pl.Enum(table["emoticon"])
         brackets = table["emoticon"].filter(table["emoticon"].str.starts_with("["))
-        self._brackets = "|".join([*brackets.str.escape_regex(), rf"{_SERIES}{_NAME}\]"])
+        rests = "|".join([*brackets.str.slice(1).str.escape_regex(), rf"{_SERIES}{_NAME}\]"])
+        self._brackets = rf"\[(?:{rests})"
 
     @classmethod
     def load(cls, path: Path) -> "EmoticonTable":
@@ -84,7 +85,7 @@ class EmoticonTable:
 
     def _name(self, match: str) -> str | None:
         # A sequence that the table lacks, such as 👩‍❤‍👨, means what its strongest picture means.
-        parts = re.sub(_SERIES, "[", match).split(_JOINER)
+        parts = re.sub(rf"\[{_SERIES}", "[", match).split(_JOINER)
         if known := [part for part in parts if part in self._names]:
             return max(known, key=self._strengths.__getitem__)
         face = faces.face_name(match)

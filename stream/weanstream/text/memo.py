@@ -22,21 +22,21 @@ class Memo:
         self._lock = threading.Lock()
         self._clear()
 
-    def of(self, tokens: pl.Series) -> pl.Series:
-        with self._lock:
-            if self._bytes > MEMO_BYTES:
-                self._clear()
-            numbers = tokens.cast(self._numbered.dtype).to_physical()
-            places = range(len(self._results), int(numbers.to_numpy().max(initial=0)) + 1)
-            if new := [self._tokens[place] or "" for place in places]:
-                results = pl.Series(list(map(self._function, new)))
-                self._results = pl.concat([self._results, results], rechunk=True)
-                self._bytes += _ENTRY_BYTES * len(new) + len("".join(new).encode())
-            return self._results.gather(numbers)
-
     def _clear(self) -> None:
         self._tokens = pl.Categories.random()
         # polars forgets the numbers once no column uses them.
         self._numbered = pl.Series([""], dtype=pl.Categorical(self._tokens))
         self._results = pl.Series(dtype=pl.String)
         self._bytes = 0
+
+    def of(self, tokens: pl.Series) -> pl.Series:
+        with self._lock:
+            if self._bytes > MEMO_BYTES:
+                self._clear()
+            numbers = tokens.cast(self._numbered.dtype).to_physical()
+            places = range(len(self._results), int(numbers.to_numpy().max(initial=0)) + 1)
+            if new := [str(self._tokens[place]) for place in places]:
+                results = pl.Series(list(map(self._function, new)))
+                self._results = pl.concat([self._results, results], rechunk=True)
+                self._bytes += _ENTRY_BYTES * len(new) + len("".join(new).encode())
+            return self._results.gather(numbers)
