@@ -60,9 +60,6 @@ class Heard:
 @dataclass(frozen=True)
 class WordEmotions:
     keys: Keys
-    """Sorted."""
-    places: Indexes
-    """The row of `vectors` for each key."""
     vectors: Vectors
     posts: Vectors
 
@@ -71,29 +68,23 @@ class WordEmotions:
         """From WORDS."""
         if words is None:
             nothing = np.empty((0, len(LABELS)), np.float32)
-            return cls._sorted(np.empty(0, np.uint64), nothing, nothing[:, 0])
+            return cls(np.empty(0, np.uint64), nothing, nothing[:, 0])
         keys = node_keys(event_keys(words["event"]), words["word"])
-        return cls._sorted(
-            keys, words.select(LABELS).to_numpy(order="c"), words["posts"].to_numpy()
-        )
+        return cls(keys, words.select(LABELS).to_numpy(order="c"), words["posts"].to_numpy())
 
     @classmethod
     def solved(cls, graph: Graph, solution: Solution) -> Self:
         keys = np.concatenate([graph.keys, base_keys(graph.events)])
-        return cls._sorted(keys, solution.vectors, solution.posts)
-
-    @classmethod
-    def _sorted(cls, keys: Keys, vectors: Vectors, posts: Vectors) -> Self:
-        places = np.argsort(keys)
-        return cls(keys[places], places, vectors, posts)
+        return cls(keys, solution.vectors, solution.posts)
 
     def find(self, keys: Keys) -> tuple[Indexes, Indexes]:
         """Which of the keys are here, and their rows of `vectors`."""
         if not len(self.keys):
             return np.empty(0, np.intp), np.empty(0, np.intp)
-        at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        found = np.flatnonzero(self.keys[at] == keys)
-        return found, self.places[at[found]]
+        held = pl.DataFrame({"key": self.keys}).with_row_index("row")
+        asked = pl.DataFrame({"key": keys}).with_row_index("place")
+        found = asked.join(held, on="key", maintain_order="left")
+        return found["place"].to_numpy(), found["row"].to_numpy()
 
     def hear(self, events: pl.Series, words: pl.Series) -> Heard:
         """Look up posts, given as one event and one list of words each."""
