@@ -54,20 +54,19 @@ class Engine:
 
     def observe(self, posts: pl.DataFrame) -> pl.DataFrame:
         """POSTS, with their events settled, their words, their evidence and their links."""
-        readings = self.model.reader.read(posts["text"])
+        readings, rows = self.model.reader.read_distinct(posts["text"])
         evidence = self.model.evidence(readings)
         teaches = ~readings["spam"]
         if self.model.method == "paper":
             teaches &= pl.Series(evidence[:, -1] == 0)
+        found = readings.select("hashtags", "words", "spam", teaches=teaches)
+        found = found.hstack(_columns(evidence, EVIDENCE))
+        found = found.hstack(_columns(self.model.links(evidence, readings), LINKS))[rows]
         authors = posts["author"]
         anonymous = authors.null_count() == len(authors)
         return posts.with_columns(
-            *_columns(evidence, EVIDENCE),
-            *_columns(self.model.links(evidence, readings), LINKS),
-            events=self._assigner.events(posts, readings["hashtags"]),
-            words=readings["words"],
-            spam=readings["spam"],
-            teaches=teaches,
+            *found.drop("hashtags"),
+            events=self._assigner.events(posts, found["hashtags"]),
             rank=ranks(posts["id"]),
             account=pl.lit(0, pl.UInt32) if anonymous else stable_hash(authors.fill_null("")),
         )

@@ -32,13 +32,16 @@ class TextReader:
 
     def read(self, texts: pl.Series) -> pl.DataFrame:
         """One READINGS row for each text. Null reads as an empty text."""
+        readings, rows = self.read_distinct(texts)
+        return readings[rows]
+
+    def read_distinct(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
+        """One READINGS row for each distinct text, and which row is each text's."""
         raw = texts.cast(pl.String).fill_null("").rename("raw")
-        distinct = raw.unique()
-        if len(distinct) == len(raw):
-            return self._read(raw)
+        distinct = raw.unique(maintain_order=True)
         places = distinct.to_frame().with_row_index()
         rows = raw.to_frame().join(places, on="raw", maintain_order="left")["index"]
-        return self._read(distinct)[rows]
+        return self._read(distinct), rows
 
     def _read(self, raw: pl.Series) -> pl.DataFrame:
         posts = pl.DataFrame({"raw": raw, "folded": fold_and_shorten(raw)}).select_seq(
