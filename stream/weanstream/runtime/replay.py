@@ -133,6 +133,6 @@ def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
     observed = map_ahead(lambda rows: engine.observe(posts[rows]), slabs, threads)
     # Each slab's networks reach into the slabs before, but are solved apart from them.
     scored = map_ahead(operator.call, map(_Networks(engine).scoring, observed), 1)
+    following = (posts["time"].gather(rows[:1]) for rows in [*slabs[1:], slabs[0].clear()])
     windows = _Windows(engine)
-    for slab, following in zip(scored, [*slabs[1:], slabs[0].clear()], strict=True):
-        yield windows.step(slab, posts["time"].gather(following[:1]))
+    yield from map_ahead(lambda pair: windows.step(*pair), zip(scored, following, strict=True), 1)
