@@ -36,7 +36,7 @@ _REASONS = {
     "unknown.?(topic|partition)": "the topic does not exist",
     "refused": "connection refused",
     "DNS|resolve": "the host name is not known",
-    "handshake|reset by|disconnected|brokers.(are.)?down": (
+    "handshake|reset by|disconnected|invalid frame|brokers.(are.)?down": (
         "no connection holds; if it is up, check the TLS and SASL settings"
     ),
     "time.?out|timed.out": "no answer in time",
@@ -44,6 +44,11 @@ _REASONS = {
 
 
 def unavailable(settings: Kafka, cause: object, topic: str | None = None) -> UnavailableError:
+    """A port that expects TLS may hang up, or answer with an alert that reads as a huge frame.
+
+    >>> str(unavailable(Kafka("a:1"), "InvalidReceiveError('Invalid frame length: 352518912')"))
+    'Kafka at a:1 is unavailable: no connection holds; if it is up, check the TLS and SASL settings'
+    """
     text = " ".join(str(cause).split())
     reason = next((why for sign, why in _REASONS.items() if re.search(sign, text, re.I)), None)
     if reason is None:
