@@ -9,5 +9,5 @@ data:
   WEANSTREAM_GROUP: weanstream
   WEANSTREAM_INPUT_TOPIC: posts
   WEANSTREAM_PARTITIONS: "8"
-  # Otherwise a pod starts a thread for each of the node's cores.
+  # Otherwise the page starts a thread for each of the node's cores.
   POLARS_MAX_THREADS: "1"

@@ -109,6 +109,15 @@ def test_a_batch_of_thousands_of_ids_and_windows_is_kept_and_expired_whole(store
     assert not any(store.seen(ids))
 
 
+def test_thousands_of_one_events_windows_are_added_to_and_published(store):
+    starts = [NOON - n * 5 * MINUTE for n in range(4_500)]
+    for batch in "ab":
+        add(store, [post(f"{batch}{start}", batch, start) for start in starts])
+    assert dict(publish(store).select("start", "posts").rows()) == dict.fromkeys(starts, 2)
+    assert publish(store, LATER + HOUR).is_empty()
+    assert store.samples({"暴雨": starts})["text"].to_list() == ["a", "b"] * len(starts)
+
+
 def test_a_batch_of_no_posts_still_moves(store):
     assert store.commit([Move(0, None, Position("t", 1))], changes([]), NOW)
     assert store.positions() == {0: Position("t", 1)}
