@@ -82,8 +82,8 @@ class Engine:
         if self.model.listens and len(observed):
             counts = observed["events"].list.len().to_numpy()
             post = np.repeat(np.arange(len(observed)), counts)
-            names = observed["events"].explode() if networks is None else networks
-            heard = emotions.hear(names, observed["words"].gather(post))
+            events, words = observed["events"].explode(), observed["words"].gather(post)
+            heard = emotions.hear(events, words, networks)
             vectors = self.model.solver.combine(vectors[post], heard)
             if len(post) > len(observed):
                 firsts = np.cumsum(counts, dtype=np.intp) - counts

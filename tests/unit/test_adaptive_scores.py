@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 
 from tests.building import engine_for, frame, post, rows
 from weanstream.network.words import WordEmotions
-from weanstream.records import LABELS
+from weanstream.records import LABELS, OTHER_EVENT
 from weanstream.scoring.adaptive import emoticon_links
 from weanstream.training.evaluate.scored import score_posts
 
@@ -40,9 +40,22 @@ def test_the_base_rate_decides_a_short_unclear_post_but_not_a_long_or_clear_one(
     assert label(angry_network, sad=0.8, anger=0.19) == "sad"
 
 
-@pytest.mark.parametrize("kept", ["fear", "surprise", "neutral"])
-def test_the_base_rate_never_overrules_a_rare_emotion_or_plain_text(angry_network, kept):
-    assert label(angry_network, **{kept: 0.3, "anger": 0.25}) == kept
+@pytest.mark.parametrize(("kept", "shown"), [("fear", 0.3), ("surprise", 0.51), ("neutral", 0.3)])
+def test_the_base_rate_never_overrules_a_rare_emotion_or_plain_text(angry_network, kept, shown):
+    assert label(angry_network, **{kept: shown, "anger": 0.25}) == kept
+
+
+def test_faint_surprise_is_as_unclear_as_any_other_emotion(angry_network):
+    assert label(angry_network, surprise=0.3, anger=0.25) == "anger"
+
+
+def test_posts_with_no_event_take_no_mood_from_each_other():
+    angry = {"anger": 12.9, "neutral": 0.1}
+    posts = [(event, [f"w{n}"], angry) for n in range(200) for event in ("e", OTHER_EVENT)]
+    network = WordEmotions.of(engine_for().refresh(rows(posts)).words)
+    unclear = [[0.05, 0.05, 0.25, 0.45, 0.05, 0.05, 0.1]]
+    assert LABELS[combined(network, unclear).argmax()] == "anger"
+    assert combined(network, unclear, event=OTHER_EVENT) == pytest.approx(np.array(unclear), 1e-3)
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from weanstream.network.graph import (
     Graph,
@@ -16,7 +17,7 @@ from weanstream.network.graph import (
     incidence,
     node_keys,
 )
-from weanstream.records import LABELS, Vectors
+from weanstream.records import LABELS, OTHER_EVENT, Vectors
 
 BASE_WORD = ""
 """Stands for the event itself: its vector is the event's base rate."""
@@ -51,6 +52,8 @@ class Heard:
     """Which post holds which of them."""
     lengths: Indexes
     """Each post's number of words, known or not."""
+    related: NDArray[np.bool_]
+    """Whether each post's event is a real one, and not just where posts with none are put."""
     known: Indexes
     """The posts whose event has a network."""
     bases: Indexes
@@ -86,13 +89,18 @@ class WordEmotions:
         found = asked.join(held, on="key", maintain_order="left")
         return found["place"].to_numpy(), found["row"].to_numpy()
 
-    def hear(self, events: pl.Series, words: pl.Series) -> Heard:
-        """Look up posts, given as one event and one list of words each."""
+    def hear(self, events: pl.Series, words: pl.Series, networks: pl.Series | None = None) -> Heard:
+        """Look up posts, given as one event and one list of words each.
+
+        `networks` names each one's network, where that is not simply its event's.
+        """
+        networks = events if networks is None else networks
         flat, lengths = flatten(words)
-        found, rows = self.find(node_keys(np.repeat(event_keys(events), lengths), flat))
+        found, rows = self.find(node_keys(np.repeat(event_keys(networks), lengths), flat))
         post = np.repeat(np.arange(len(events)), lengths)
         holds = incidence(rows, np.bincount(post[found], minlength=len(events)), len(self.vectors))
-        return Heard(self.vectors, self.posts, holds, lengths, *self.find(base_keys(events)))
+        related, bases = (events != OTHER_EVENT).to_numpy(), self.find(base_keys(networks))
+        return Heard(self.vectors, self.posts, holds, lengths, related, *bases)
 
 
 def base_keys(events: pl.Series) -> Keys:

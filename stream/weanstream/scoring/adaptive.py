@@ -25,8 +25,7 @@ EMOTICON_WEIGHT = 12
 
 _FLOOR = np.float32(0.01)
 _NEUTRAL_LEAD = 0.8
-_JOY = EMOTIONS.index("joy")
-_RARE = [EMOTIONS.index("fear"), EMOTIONS.index("surprise")]
+_JOY, _FEAR, _SURPRISE = map(EMOTIONS.index, ("joy", "fear", "surprise"))
 
 
 def emoticon_links(evidence: Vectors, emoticons: Vectors) -> Vectors:
@@ -57,12 +56,14 @@ class Adaptive:
     """The network leaves the emotions of a post alone if one has this probability."""
     unclear: float = 0.55
     """It has its full say in a post whose strongest emotion has less than this."""
+    clear_surprise: float = 0.5
+    """It leaves surprise alone from here. Fainter surprise is mostly just a question mark."""
     brief: float = 6
     """It has half as much in a post of this many words, which can speak for itself."""
     text_discount: float = 0.75
     base_weight: float = 1.4
-    word_weight: float = 1.0
-    joy_lean: float = 0.3
+    word_weight: float = 0.85
+    joy_lean: float = 0.6
     """An unclear post turns out to be laughing more often than its event's base rate says."""
     neutral_weight: float = 0.6
     base_pseudo_count: float = 3
@@ -128,12 +129,15 @@ class Adaptive:
         doubt = ((self.clear - strongest) / (self.clear - self.unclear)).clip(0, 1)
         doubt *= trust / (1 + np.square(np.square(words / self.brief)))
         # Fear and surprise are rare in any base rate, which would overrule them nearly every time.
-        say = np.where(plain, trust, doubt * (emotions[_RARE].max(axis=0) < strongest))
+        rare = emotions[_FEAR] == strongest
+        rare |= emotions[_SURPRISE] >= np.maximum(strongest, self.clear_surprise)
+        say = np.where(plain, trust, doubt * ~rare)
 
         logs = np.log(emotions)
-        pull = self.base_weight * base[:-1] + self.word_weight * lift[:-1]
-        pull[_JOY] += self.joy_lean
-        logs += say * (pull - self.text_discount * logs)
+        mood = self.base_weight * base[:-1] - self.text_discount * logs
+        mood[_JOY] += self.joy_lean
+        # Posts with no event share a language, but no mood.
+        logs += say * (mood * heard.related[heard.known] + self.word_weight * lift[:-1])
         odds = np.exp(logs - logs.max(axis=0))
 
         # The event chooses among the emotions. Only a post's own words can make it neutral or not.
