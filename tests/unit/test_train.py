@@ -73,6 +73,17 @@ def test_a_data_folder_and_a_teachers_labels_rebuild_the_model(data):
     assert labels(data / "model", *texts) == ["anger", "surprise", "sad", "neutral"]
 
 
+def test_the_covid_sets_mix_of_labels_is_not_learnt_as_the_meaning_of_its_words(data):
+    for name, word, fearful in (("usual", "", 1), ("virus", "嘎嘣", 4)):
+        rows = [
+            {"id": "", "text": f"{start}{word}{end}", "label": "fear" if n < fearful else "none"}
+            for start, end, n in product(OPENINGS, ENDINGS, range(5))
+        ]
+        write_lines(data / "labelled" / f"smp-{name}-train.jsonl.gz", rows)
+    train(data, "--output", data / "model")
+    assert labels(data / "model", "今天嘎嘣了") == ["neutral"]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

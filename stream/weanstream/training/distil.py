@@ -44,8 +44,9 @@ def write_teacher_labels(folder: Path, path: Path, report: Callable[[str], None]
     try:
         with path.open("xb") as file:
             teacher = Teacher()
-            # NLPCC is small, and alone in telling love from joy, so it is seen twice.
-            teacher.fit(corpus.narrow_happy(pl.concat([*sets.values(), sets["nlpcc"]])), report)
+            # The two small sets are seen twice. NLPCC alone tells love from joy.
+            lessons = pl.concat([*sets.values(), sets["smp-virus"], sets["nlpcc"]])
+            teacher.fit(corpus.narrow_happy(lessons), report)
             teacher.quantise()
             for start in range(0, len(texts), _SHARD):
                 shard = texts[start : start + _SHARD]

@@ -36,7 +36,7 @@ def fit(start: Weights, lessons: Lessons) -> Weights:
     count = len(lessons.texts)
     named = features.emoticon_entries(start.emoticons, lessons.emoticons)
     blocks = [
-        features.ngram_entries(ngrams, parse.passages).matrix(count, len(ngrams)),
+        features.longest_ngrams(ngrams, parse.passages) @ ngrams.prefixes,
         named.matrix(count, len(start.of_emoticons)),
         sparse.coo_array(features.signals(parse, lessons.emoticon_sums)),
         sparse.coo_array(np.ones((count, 1), np.float32)),

@@ -24,6 +24,8 @@ class Source:
     targets: Vectors
     """Probabilities. A partial label has 1 for both love and joy, or UNKNOWN for neutral."""
     weight: float = 1.0
+    offsets: Vectors | None = None
+    """Log-odds that each text owes to how it was gathered, and that the prior must not learn."""
 
     @classmethod
     def labelled(cls, posts: pl.DataFrame, weight: float = 1.0) -> "Source":
@@ -37,6 +39,7 @@ class Lessons:
     emoticon_sums: Vectors
     targets: Vectors
     weights: Vectors
+    offsets: Vectors
 
     @classmethod
     def of(cls, sources: Sequence[Source], reader: TextReader) -> "Lessons":
@@ -48,10 +51,13 @@ class Lessons:
             reader.emoticons.sums(posts["emoticons"]),
             np.vstack([source.targets for source in sources]),
             weights.repeat([len(source.texts) for source in sources]),
+            np.vstack(
+                [np.zeros_like(x.targets) if x.offsets is None else x.offsets for x in sources]
+            ),
         )
 
     def scores(self, weights: Weights) -> Vectors:
-        return weights.scores(self.texts, self.emoticons, self.emoticon_sums)
+        return weights.scores(self.texts, self.emoticons, self.emoticon_sums) + self.offsets
 
 
 def cross_entropy(scores: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:

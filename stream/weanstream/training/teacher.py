@@ -14,12 +14,10 @@ from weanstream.training.corpus import allowed_labels
 
 BASE_MODEL = "google-bert/bert-base-chinese"
 
-# Eight of the twelve layers label half as many posts again in the same time.
-_LAYERS = 8
-_FROZEN_LAYERS = 2
+_FROZEN_LAYERS = 3
 _MAX_TOKENS = 128
 _BATCH = 32
-_RATE = 8e-5
+_RATE = 6e-5
 _NAMES_AND_LINKS = r"https?://[!-~]+|@[\w-]+"
 
 
@@ -29,7 +27,6 @@ class Teacher:
         # Dropout is slow on a CPU, and a single epoch does not overfit without it.
         self.encoder = AutoModel.from_pretrained(
             base,
-            num_hidden_layers=_LAYERS,
             add_pooling_layer=False,
             hidden_dropout_prob=0.0,
             attention_probs_dropout_prob=0.0,

@@ -1,7 +1,7 @@
 """Builds a prior from labelled posts, the project's own texts and a teacher's labels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,13 +26,14 @@ from weanstream.training.lessons import Lessons, Source, cross_entropy
 _TABLES = ("emoticons.tsv", "thesaurus.tsv")
 
 # What a text of each source counts for, chosen on the held-out sets.
-_LABELLED = {"smp-usual": 1.0, "smp-virus": 1.0, "nlpcc": 3.0}
+_LABELLED = {"smp-usual": 1.0, "smp-virus": 2.0, "nlpcc": 3.0}
 _GENERATED = 0.3
 _WRITTEN = 2.0
 _TAUGHT = 0.7
 _EMOTICON_LABELLED = 0.5
 _TAUGHT_LOVE = 0.3
 """The teacher saw three loves for each joy, so its odds of love against joy are cut by this."""
+_COVID = "疫|肺炎|武汉|口罩|病毒|冠状|隔离|确诊|医护|野味|钟南山"
 _LEAN = {"sad": 0.15, "surprise": 0.2, "neutral": -0.1}
 """Added to the bias. The likeliest label is too seldom a rare one for the best macro-F1."""
 
@@ -84,10 +85,17 @@ def rebuild(
 def _sources(
     folder: Path, reader: TextReader, grammar: Grammar, taught: Taught | None
 ) -> list[Source]:
-    sources = [
-        Source.labelled(corpus.narrow_happy(posts), _LABELLED[name])
-        for name, posts in corpus.labelled_sets(folder, held_out=False).items()
-    ]
+    sets = corpus.labelled_sets(folder, held_out=False)
+    labelled = {
+        name: Source.labelled(corpus.narrow_happy(posts), _LABELLED[name])
+        for name, posts in sets.items()
+    }
+    # The COVID-19 set has its own mix of labels. Learnt as the meaning of 口罩 or 武汉, that mix
+    # would hold the shares of any such event near it.
+    virus = labelled["smp-virus"]
+    shift = np.log(_mix(sets["smp-virus"]) / _mix(sets["smp-usual"]))
+    labelled["smp-virus"] = replace(virus, offsets=np.tile(shift, (len(virus.texts), 1)))
+    sources = list(labelled.values())
     sources.append(written.generated_texts(reader.thesaurus, _GENERATED))
     sources.append(Source.labelled(written.written_posts(), _WRITTEN))
     if (folder / "streams").is_dir():
@@ -100,8 +108,15 @@ def _sources(
         moved = love * joy * (1 - _TAUGHT_LOVE) / (love * _TAUGHT_LOVE + joy + 1e-9)
         targets[:, 0] -= moved
         targets[:, 1] += moved
-        sources.append(Source(taught.texts.filter(sound), targets, _TAUGHT))
+        texts = taught.texts.filter(sound)
+        offsets = texts.str.contains(_COVID).to_numpy()[:, None] * shift
+        sources.append(Source(texts, targets, _TAUGHT, offsets))
     return sources
+
+
+def _mix(posts: pl.DataFrame) -> Vectors:
+    counts = corpus.allowed_labels(posts["label"]).sum(axis=0) + 1
+    return np.asarray(counts / len(posts), np.float32)
 
 
 def _best_scale(scores: Vectors, targets: Vectors) -> float:

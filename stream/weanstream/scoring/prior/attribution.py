@@ -31,11 +31,13 @@ def word_scores(
 
 def _by_character(weights: Weights, parse: Parse, worth: Vectors) -> Vectors:
     """An n-gram's score is divided evenly among its characters, and a cue's goes to its first."""
-    found = features.ngram_entries(weights.ngrams, parse.passages)
-    sizes = weights.ngrams.sizes(found.columns)
-    places = parse.kept.nonzero()[0][ranges(found.places, found.places + sizes)]
-    values = (found.values / sizes).astype(np.float32)
-    spread = features.Entries(places, found.columns.repeat(sizes), values.repeat(sizes), places)
+    longest = features.longest_ngrams(weights.ngrams, parse.passages)
+    prefixes = weights.ngrams.prefixes
+    starts, nodes = np.array(prefixes[longest.indices].tocoo().coords, np.int64)
+    sizes = prefixes.indptr[nodes + 1] - prefixes.indptr[nodes]
+    places = parse.kept.nonzero()[0][ranges(starts, starts + sizes)]
+    values = (longest.data[starts] / sizes).astype(np.float32)
+    spread = features.Entries(places, nodes.repeat(sizes), values.repeat(sizes), places)
     scores = np.asarray(spread.matrix(len(parse.kept), len(weights.ngrams)) @ weights.of_ngrams)
     cells = parse.cue_rows, parse.cue_columns
     shares = parse.cue_strengths / np.sqrt(parse.cues[cells])

@@ -1,10 +1,12 @@
 """A dictionary of strings that is searched from every position of a batch at once."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from weanstream.network.graph import Matrix, incidence
 from weanstream.scoring.prior.passages import ALPHABET, Indexes, Passages
 
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
@@ -61,13 +63,23 @@ class Trie:
             places.append(nodes.setdefault(places[parent] * ALPHABET + code, len(nodes)))
         return Trie(np.array(list(nodes))), np.array(places)
 
-    def sizes(self, nodes: Indexes) -> Indexes:
-        """The length of each node's string."""
-        sizes = np.zeros_like(nodes)
+    @cached_property
+    def prefixes(self) -> Matrix:
+        """A row for each node, with a 1 for it and for each node on the way to it."""
+        parents, nodes = self.edges // ALPHABET, np.arange(len(self))
+        steps = []
         while nodes.any():
-            sizes += nodes != 0
-            nodes = self.edges[nodes] // ALPHABET
-        return sizes
+            steps.append(nodes)
+            nodes = parents[nodes]
+        paths = np.array(steps, np.int32).reshape(-1, len(self)).T
+        return incidence(paths[paths != 0], np.count_nonzero(paths, axis=1), len(self))
+
+    def longest(self, codes: Indexes) -> Indexes:
+        """The node of the longest string that starts at each position."""
+        longest = self.initials.take(codes)
+        for starts, nodes in self.walk(codes):
+            longest[starts] = np.maximum(nodes, longest.take(starts))
+        return longest
 
     def __len__(self) -> int:
         return len(self.edges)

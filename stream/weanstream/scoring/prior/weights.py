@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 
 from weanstream.errors import InputError
 from weanstream.records import LABELS, Vectors
-from weanstream.scoring.prior.features import SIGNALS, emoticon_entries, ngram_entries, signals
+from weanstream.scoring.prior.features import SIGNALS, emoticon_entries, longest_ngrams, signals
 from weanstream.scoring.prior.grammar import Grammar
 from weanstream.scoring.prior.marks import Role
 from weanstream.scoring.prior.passages import Passages, slices
@@ -38,6 +39,10 @@ class Weights:
     def of_ngrams(self) -> Vectors:
         return self.table[: len(self.ngrams)]
 
+    @cached_property
+    def _of_longest(self) -> Vectors:
+        return np.asarray(self.ngrams.prefixes @ self.of_ngrams)
+
     @property
     def of_emoticons(self) -> Vectors:
         return self.table[len(self.ngrams) : -SIGNALS - 1]
@@ -52,8 +57,7 @@ class Weights:
         scores: Vectors = named @ self.of_emoticons + self.table[-1]
         for part in slices(texts):
             parse = self.grammar.parse(Passages.of(texts[part]))
-            found = ngram_entries(self.ngrams, parse.passages)
-            scores[part] += found.matrix(len(parse.passages), len(self.ngrams)) @ self.of_ngrams
+            scores[part] += longest_ngrams(self.ngrams, parse.passages) @ self._of_longest
             # Unlike a BLAS product, einsum sums a row the same way in every batch, on one thread.
             measured = signals(parse, emoticon_sums[part])
             scores[part] += np.einsum("ps,ls->pl", measured, self.of_signals.T.copy())
