@@ -70,7 +70,7 @@ def warm_and_cold(bench):
     def measure(name, score):
         if name == "smp-virus":
             classes = Classes.of(covid["label"])
-            return macro_f1(classes.truth, classes.chosen(score(covid)["label"])[1::2])
+            return macro_f1(classes.truth, classes.chosen(score(covid)["label"]))
         split = bench.split(name)
         tested = split.folds == 0
         predicted = score(split.hiding(0)).select(EMOTIONS)[split.rows[tested]].to_numpy()
