@@ -63,9 +63,8 @@ def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
     if not any(case.window.height for case in cases):
         return nothing
     posts = _gather(cases)
-    texts = posts["text"].unique(maintain_order=True)
-    readings = model.reader.read(texts)
-    posts = posts.join(texts.to_frame().with_row_index("row"), on="text", maintain_order="left")
+    readings, rows = model.reader.read_distinct(posts["text"])
+    posts = posts.with_columns(row=rows)
     row, label = posts["row"].to_numpy(), posts["label"].to_numpy()
     evidence = model.evidence(readings)
     evidence = evidence / np.maximum(evidence.sum(axis=1, keepdims=True), 1)

@@ -14,6 +14,7 @@ from weanstream.scoring.prior.trie import Trie
 from weanstream.scoring.prior.weights import Weights
 from weanstream.training.lessons import Lessons, cross_entropy
 
+_LONGEST_NGRAM = 3
 _MOST_NGRAMS = 160_000
 _PENALTY = 0.2
 _SIGNAL_PENALTY = 5.0
@@ -94,7 +95,7 @@ def _commonest_ngrams(passages: Passages, weights: Vectors) -> Trie:
     starts = np.arange(len(codes))
     nodes = np.zeros(len(codes), np.int64)
     edges, totals = [np.zeros(1, np.int64)], [np.full(1, np.inf)]
-    for offset in range(features.LONGEST_NGRAM):
+    for offset in range(_LONGEST_NGRAM):
         inside = codes[starts + offset] != END
         starts, nodes = starts[inside], nodes[inside]
         found, nodes = np.unique(nodes * ALPHABET + codes[starts + offset], return_inverse=True)

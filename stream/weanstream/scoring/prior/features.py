@@ -12,7 +12,6 @@ from weanstream.scoring.prior.grammar import CUES, Parse
 from weanstream.scoring.prior.passages import Indexes, Passages
 from weanstream.scoring.prior.trie import Trie
 
-LONGEST_NGRAM = 3
 SUMS = CUES + len(EMOTIONS)
 SIGNALS = 2 * SUMS + 2
 
