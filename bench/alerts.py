@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from weanstream.engine import Engine
-from weanstream.events.alerts import AlertScan
-from weanstream.events.alerts.episodes import Episodes
-from weanstream.events.alerts.record import iso
-from weanstream.events.alerts.signs import is_judged, look
-from weanstream.events.alerts.state import AlertState
-from weanstream.records import EVIDENCE, POSTS, SAMPLES, floor_time
+from weanstream.alerts import AlertScan
+from weanstream.alerts.episodes import Episodes
+from weanstream.alerts.record import iso
+from weanstream.alerts.signs import is_judged, look
+from weanstream.alerts.state import AlertState
+from weanstream.methods.model import Model
+from weanstream.pipeline.engine import Engine
+from weanstream.records import POSTS, PROBABILITIES, SAMPLES, floor_time
 from weanstream.runtime.replay import replay
-from weanstream.scoring.model import Model
 from weanstream.settings import DAY, Scoring, Windows
 from weanstream.watchlist import Watchlist
 
@@ -66,13 +66,13 @@ def draw(evidence, labels, scenario, events, random):
     rates = np.tile([before] * CALM_WINDOWS + [after] * RISEN_WINDOWS, events)
     rates = np.clip(rates + wander * random.standard_normal(len(rates)), 0, 1)
     event, slot = np.divmod(np.arange(len(rates)), CALM_WINDOWS + RISEN_WINDOWS)
-    sums = np.zeros((len(rates), len(EVIDENCE)))
+    sums = np.zeros((len(rates), len(PROBABILITIES)))
     for drawn in range(1, posts + 1):
         rest = random.choice(len(labels), len(rates), p=others / others.sum())
         shown = random.choice(np.flatnonzero(labels == label), len(rates))
         sums += evidence[np.where(random.random(len(rates)) < rates, shown, rest)]
         if not drawn % (posts // STAGES):
-            yield pl.DataFrame(sums.copy(), EVIDENCE, orient="row").with_columns(
+            yield pl.DataFrame(sums.copy(), PROBABILITIES, orient="row").with_columns(
                 event=pl.Series(event).cast(pl.String), start=slot * LENGTH, posts=drawn, spam=0
             )
 

@@ -144,7 +144,7 @@ def draw(bench, output):
     # With no times, the whole event is one network, as in the paper.
     posts = bench.stream(STREAM).with_columns(time=pl.lit(None, pl.Int64))
     engine, unrefined = bench.engine("paper"), bench.engine("paper", refinement=False)
-    rows = engine.observe(posts).filter("teaches")
+    rows = engine.observe(posts).filter("updates_network")
     graph = Graph.of(rows.with_columns(event=pl.lit(STREAM), stands_for=pl.lit(1, pl.Float32)))
     table = pl.DataFrame(groups(bench, posts))
     figures = dict(zip((5, 6), convergence(graph, unrefined.model.solver), strict=True))

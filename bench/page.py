@@ -14,8 +14,8 @@ import polars as pl
 
 from tests.served import CALM, NOW, WINDOW, add, chromium, flare_up, posts_of, windows
 from tests.servers import RedisServer
-from weanstream.adapters.redis import open_store
 from weanstream.settings import DAY, Redis
+from weanstream.state.redis import open_store
 
 _RUNS = 7
 _WATCH = """

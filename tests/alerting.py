@@ -6,8 +6,8 @@ from pathlib import Path
 import jsonschema
 import msgspec
 
-from weanstream.events.alerts import Alert
-from weanstream.events.explain import SamplePost, WordShift
+from weanstream.alerts import Alert
+from weanstream.alerts.explain import SamplePost, WordShift
 from weanstream.settings import MINUTE
 
 START = 1_719_835_200_000  # 2024-07-01 20:00 in Beijing

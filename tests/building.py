@@ -5,11 +5,11 @@ from functools import cache
 
 import polars as pl
 
-from weanstream.engine import Engine
+from weanstream.methods.model import Model
 from weanstream.network.slices import LINKS, ROWS
 from weanstream.network.words import WordEmotions
+from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS, POSTS
-from weanstream.scoring.model import Model
 from weanstream.settings import DAY, Scoring, Windows
 
 NOON = 1_719_806_400_000

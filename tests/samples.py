@@ -6,7 +6,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from weanstream.adapters.files import Reading, read_posts
+from weanstream.files import Reading, read_posts
 
 FORMATS = Path(__file__).parent / "fixtures" / "formats"
 

@@ -11,15 +11,16 @@ import polars as pl
 from playwright.sync_api import Browser, sync_playwright
 from starlette.types import ASGIApp
 
-from weanstream.adapters.memory import MemoryMonitor, MemoryStore
-from weanstream.engine import Engine
+from weanstream.alerts.alerter import Alerter
+from weanstream.methods.model import Model
+from weanstream.pipeline.engine import Engine
+from weanstream.ports import Store
 from weanstream.records import POSTS
-from weanstream.runtime.alerting import Alerter
-from weanstream.runtime.ports import Store
+from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.refresh import Refresher
 from weanstream.runtime.replay import replay
-from weanstream.scoring.model import Model
 from weanstream.settings import HOUR, MINUTE, Scoring, Windows
+from weanstream.state.memory import MemoryStore
 from weanstream.web.access import Access
 from weanstream.web.demo.story import START
 from weanstream.web.server import PageServer

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from weanstream.adapters.files import read_posts
-from weanstream.engine import Engine
+from weanstream.files import read_posts
+from weanstream.methods.model import Model
+from weanstream.methods.paper import with_neutral
+from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS
-from weanstream.scoring.model import Model
-from weanstream.scoring.paper import with_neutral
 from weanstream.settings import Scoring, Windows
 from weanstream.training import corpus
 from weanstream.training.evaluate.hidden import Split

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from bench.accuracy.common import SEED, STREAMS
-from weanstream.events.windows import totals
-from weanstream.records import EVIDENCE
-from weanstream.scoring.shares import estimate, positive_share
+from weanstream.methods.shares import estimate, positive_share
+from weanstream.pipeline.aggregate import totals
+from weanstream.records import PROBABILITIES
 from weanstream.training.corpus import allowed_labels
 from weanstream.training.evaluate.labels import Classes
 from weanstream.training.evaluate.mixes import share_scores
@@ -46,7 +46,7 @@ def by_facet(bench):
         for title, engine in engines.items():
             sums = totals(score_posts(engine, named), facet).sort(facet)
             counts = (sums["posts"] - sums["spam"]).to_numpy()
-            found = estimate(sums.select(EVIDENCE).to_numpy(), counts, engine.model.confusion)
+            found = estimate(sums.select(PROBABILITIES).to_numpy(), counts, engine.model.confusion)
             columns[title] = found.positive
         names = sums.select(Facet=pl.lit(facet), Value=facet, Posts="posts")
         yield from names.hstack(pl.DataFrame(columns)).to_dicts()

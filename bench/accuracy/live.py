@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from bench.accuracy.common import SINGLE_EVENTS, one_event
-from weanstream.adapters.memory import MemoryStore
-from weanstream.engine import Engine
-from weanstream.layout import Layout
+from weanstream.fingerprint import Fingerprint
+from weanstream.methods.adaptive import Adaptive
 from weanstream.network.words import WordEmotions
+from weanstream.pipeline.engine import Engine
 from weanstream.records import EMOTIONS
 from weanstream.runtime.refresh import Refresher
-from weanstream.scoring.adaptive import Adaptive
 from weanstream.settings import MINUTE
+from weanstream.state.memory import MemoryStore
 from weanstream.training.evaluate.hidden import credit
 from weanstream.training.evaluate.labels import Classes, macro_f1
 
@@ -45,7 +45,7 @@ class _Live:
         engine, store, scored = self._engine, MemoryStore(), []
         model, windows = engine.model, engine.windows
         store.claim(
-            Layout(windows.window, windows.network_window, model.method, model.name, "posts")
+            Fingerprint(windows.window, windows.network_window, model.method, model.name, "posts")
         )
         refresher = Refresher(store, engine, self)
         now = posts["time"].max()

@@ -31,7 +31,7 @@ def new_words(bench):
     """The new words that stand furthest above their stream's base rate"""
     engine = bench.engine()
     for stream in STREAMS:
-        rows = engine.observe(one_event(bench.stream(stream))).filter("teaches")
+        rows = engine.observe(one_event(bench.stream(stream))).filter("updates_network")
         graph = Graph.of(rows.with_columns(event=pl.lit(stream), stands_for=1.0))
         table = engine.model.solver.solve(graph, WordEmotions.of()).table(graph)
         base = table.filter(word=BASE_WORD).row(0, named=True)

@@ -11,16 +11,16 @@ import rjieba
 
 from bench.speed.tools import POSTS, STREAMS, lines, repeated, row, stream, table
 from tests.servers import RedisServer
-from weanstream.adapters.memory import MemoryMonitor
-from weanstream.adapters.redis import open_store
-from weanstream.engine import Engine
+from weanstream.methods.model import Model
 from weanstream.network.words import WordEmotions
+from weanstream.pipeline.engine import Engine
 from weanstream.posts.decode import decode_messages
 from weanstream.records import LABELS
+from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.refresh import Refresher
 from weanstream.runtime.replay import replay
-from weanstream.scoring.model import Model
 from weanstream.settings import DAY, HOUR, MINUTE, Redis, Scoring, Windows
+from weanstream.state.redis import open_store
 
 _MIDNIGHT = 1_719_763_200_000
 
@@ -46,7 +46,7 @@ def warm_refresh(data: Path, scratch: Path) -> None:
                     now, began = now + MINUTE, time.perf_counter()
                     refresher.step(now)
                     times.append((time.perf_counter() - began) * 1000)
-            solved = engine.refresh(store.evidence(["e"])).words
+            solved = engine.refresh(store.network_rows(["e"])).words
             both = solved.join(store.words(["e"]), on="word")
             gaps = both.select(abs(pl.col(x) - pl.col(f"{x}_right")) for x in LABELS).to_numpy()
             row(
@@ -60,7 +60,9 @@ def warm_refresh(data: Path, scratch: Path) -> None:
 
 def floor(data: Path, scratch: Path) -> None:
     """CPU time for each stage in turn, beside the least that any pipeline must spend."""
-    table("CPU per post, µs", "Floor: decode, segment, encode", "Decode", "Read", "Prior", "Rest")
+    table(
+        "CPU per post, µs", "Floor: decode, segment, encode", "Decode", "Read", "Classifier", "Rest"
+    )
     engine = Engine(Model.load(Scoring()), Windows())
 
     def cost(work, batches):
@@ -73,7 +75,7 @@ def floor(data: Path, scratch: Path) -> None:
         rjieba.cut("\n".join(post["text"] for post in posts))
         msgspec.json.Encoder().encode_lines(posts)
 
-    @patch("weanstream.runtime.replay.map_ahead", lambda work, items, _: map(work, items))
+    @patch("weanstream.runtime.replay.prefetch_map", lambda work, items, _: map(work, items))
     def whole(posts):
         for step in replay(engine, posts):
             engine.post_records(step.posts).write_ndjson()

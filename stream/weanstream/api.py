@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack, cast
 import polars as pl
 import polars.selectors as cs
 
-from weanstream.adapters.files import Account, Loaded, Reading, frames, read_objects, read_posts
-from weanstream.adapters.files.results import Results, decimals
-from weanstream.engine import Engine
 from weanstream.errors import InputError, SettingError
+from weanstream.files import Account, Loaded, Reading, frames, read_objects, read_posts
+from weanstream.files.results import Results, decimals
+from weanstream.methods.model import Model
+from weanstream.pipeline.engine import Engine
 from weanstream.posts.objects import as_text
 from weanstream.posts.shape import shape_posts
 from weanstream.records import EMOTIONS, LABELS
 from weanstream.runtime.replay import replay
-from weanstream.scoring.model import Model
 from weanstream.settings import MethodName, Scoring, Windows, parse_duration
 from weanstream.watchlist import parse_watchlist
 

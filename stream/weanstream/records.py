@@ -14,7 +14,7 @@ Vectors = NDArray[np.float32]
 
 EMOTIONS = ("love", "joy", "anger", "sad", "fear", "surprise")
 LABELS = (*EMOTIONS, "neutral")
-EVIDENCE = tuple(f"evidence_{label}" for label in LABELS)
+PROBABILITIES = tuple(f"probability_{label}" for label in LABELS)
 """What a post shows before any network has a say. Networks, shares and alerts are built on it."""
 
 OTHER_EVENT = "_other"
@@ -45,7 +45,7 @@ READINGS = pl.Schema(
 )
 
 TOTALS = pl.Schema(
-    {"posts": pl.Int64(), "spam": pl.Int64()} | dict.fromkeys(LABELS + EVIDENCE, pl.Float64())
+    {"posts": pl.Int64(), "spam": pl.Int64()} | dict.fromkeys(LABELS + PROBABILITIES, pl.Float64())
 )
 """`posts` counts spam too; the sums leave it out."""
 

@@ -9,8 +9,8 @@ import pytest
 from tests.contract.reading import CLIENTS, pairs, publish, start_reading, take
 from tests.servers.secured import PASSWORD, USER
 from tests.servers.topics import Topic, unique
-from weanstream.adapters.kafka import ensure_topics, inspect_cluster, open_sink, open_source
 from weanstream.errors import SettingError, UnavailableError
+from weanstream.runtime.kafka import ensure_topics, inspect_cluster, open_sink, open_source
 from weanstream.settings import Kafka
 
 

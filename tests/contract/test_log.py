@@ -10,8 +10,8 @@ import pytest
 from tests.contract.reading import CLIENTS, await_unplaced, pairs, publish, start_reading, take
 from tests.servers import wait_for
 from tests.servers.topics import unique
-from weanstream.adapters.kafka import ensure_topics, open_sink, open_source
-from weanstream.adapters.memory import MemoryLog
+from weanstream.runtime.kafka import ensure_topics, open_sink, open_source
+from weanstream.runtime.memory_log import MemoryLog
 from weanstream.settings import Kafka
 
 PARTITIONS = 3

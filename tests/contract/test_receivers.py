@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from tests.alerting import START, an_alert, check_record
 from tests.servers.chat import SECRET, TOKEN, ChatServer
-from weanstream.adapters.notify import build_receivers, endpoint
-from weanstream.adapters.notify.message import compose, cut
+from weanstream.alerts.dispatcher import DeliveryError
+from weanstream.alerts.explain import SamplePost, WordShift
+from weanstream.alerts.receivers import build_receivers, endpoint
+from weanstream.alerts.receivers.message import compose, cut
 from weanstream.errors import SettingError
-from weanstream.events.explain import SamplePost, WordShift
-from weanstream.runtime.alerting import DeliveryError
 from weanstream.settings import DAY, MINUTE
 from weanstream.watchlist import parse_watchlist
 

@@ -11,18 +11,19 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tests.building import NOON, NOW, changes, engine_for, post
-from weanstream.adapters.memory import MemoryMonitor, MemoryStore
-from weanstream.adapters.redis import open_store
 from weanstream.errors import StateError
-from weanstream.events.windows import SAMPLE_SIZE
 from weanstream.network.edges import edges
 from weanstream.network.graph import Graph
 from weanstream.network.slices import SLICE_SIZE
+from weanstream.pipeline.aggregate import SAMPLE_SIZE
+from weanstream.ports import Move, Position
 from weanstream.records import LABELS
-from weanstream.runtime import pacing
-from weanstream.runtime.ports import Move, Position
+from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.refresh import Refresher
 from weanstream.settings import DAY, HOUR, MINUTE, Redis
+from weanstream.state import pacing
+from weanstream.state.memory import MemoryStore
+from weanstream.state.redis import open_store
 
 LATER = NOW + MINUTE
 
@@ -157,7 +158,7 @@ def test_an_edge_grows_and_leaves_with_its_window(new_store):
     tear = engine_for("paper").model.reader.emoticons.sums(pl.Series([["[泪]"]]))[0, 3]
 
     def sadness():
-        found = edges(Graph.of(store.evidence(["暴雨"]))).filter(a="大桥", b="暴雨")
+        found = edges(Graph.of(store.network_rows(["暴雨"]))).filter(a="大桥", b="暴雨")
         return found["sad"].sum()
 
     for number, (hours, weight) in enumerate([(0, 1), (2, 2), (-1, 3), (-30, 3)]):
@@ -173,7 +174,7 @@ def test_a_post_dated_2099_disturbs_nothing_else(store):
     add(store, [post(1), post(2, event="大桥", time=NOON + HOUR)])
     add(store, [post(3, time=far)])
     assert counts(store) == {NOON: 1, far: 1}
-    assert len(store.evidence(["暴雨"])) == 1
+    assert len(store.network_rows(["暴雨"])) == 1
     assert store.events() == ["大桥", "暴雨"]
     assert store.timelines(["暴雨"], last=3)["start"].to_list() == [NOON]
 
@@ -186,8 +187,8 @@ def test_large_slices_and_windows_keep_the_same_sample_in_any_order(new_store):
         add(pieces, posts[first : first + 1000])
     assert_frame_equal(whole.samples({"暴雨": [NOON]}), pieces.samples({"暴雨": [NOON]}))
     assert len(pieces.samples({"暴雨": [NOON]})) == pytest.approx(SAMPLE_SIZE, rel=0.25)
-    rows = pieces.evidence(["暴雨"])
-    assert len(rows) == len(whole.evidence(["暴雨"])) == pytest.approx(SLICE_SIZE, rel=0.1)
+    rows = pieces.network_rows(["暴雨"])
+    assert len(rows) == len(whole.network_rows(["暴雨"])) == pytest.approx(SLICE_SIZE, rel=0.1)
     assert rows["stands_for"].sum() == pytest.approx(len(posts), rel=0.1)
 
 

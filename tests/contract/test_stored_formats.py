@@ -16,15 +16,16 @@ import redis
 from tests.alerting import START, WINDOW, texts
 from tests.building import message, post
 from tests.servers import RedisServer
-from weanstream.adapters.memory import MemoryLog, MemoryMonitor
-from weanstream.adapters.redis import open_store
-from weanstream.engine import Engine
-from weanstream.events.alerts.state import decode_state
+from weanstream.alerts.state import decode_state
+from weanstream.methods.model import Model
+from weanstream.pipeline.engine import Engine
+from weanstream.ports import Position
 from weanstream.runtime.checkpoint import Ports
-from weanstream.runtime.ports import Position
+from weanstream.runtime.memory_log import MemoryLog
+from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.worker import Worker
-from weanstream.scoring.model import Model
 from weanstream.settings import DAY, MINUTE, Outputs, Progress, Redis, Scoring, Windows
+from weanstream.state.redis import open_store
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 NOW = START + 6 * WINDOW
@@ -94,7 +95,7 @@ def test_format_1_opens_whole(restored):
     assert store.timelines([EVENT])["posts"].to_list() == [31, 30, 30, 30]
     assert store.facets(EVENT).select("value", "posts").rows() == [("微博", 120)]
     assert sorted(store.samples({EVENT: [START + WINDOW]})["text"]) == sorted(texts(30, 0))
-    assert len(store.evidence([EVENT])) == 121
+    assert len(store.network_rows([EVENT])) == 121
     assert "物业" in store.words([EVENT])["word"]
     assert len(store.edges(EVENT)) == 60
     assert decode_state(store.alert_states()[EVENT]).firing

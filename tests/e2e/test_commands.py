@@ -13,11 +13,11 @@ from tests.building import NOON, engine_for, message, post
 from tests.recovery.processes import WEANSTREAM, flags
 from tests.servers import RedisServer, free_port
 from tests.servers.topics import unique
-from weanstream.adapters.memory import MemoryLog
-from weanstream.adapters.redis import open_store
+from weanstream.ports import Fetched
 from weanstream.runtime.intake import Intake
-from weanstream.runtime.ports import Fetched
+from weanstream.runtime.memory_log import MemoryLog
 from weanstream.settings import Redis
+from weanstream.state.redis import open_store
 
 SCHEMAS = Path(__file__).parents[2] / "docs" / "schemas"
 

@@ -36,4 +36,4 @@ def test_demo_and_analyze_run(requirement, tmp_path):
     assert {record["type"] for record in demo} == {"post", "event", "alert"}
     assert json.loads(analyzed[0])["label"] == "joy"
     # A stream's own files, which the two commands above do not load, came along as well.
-    assert list(tmp_path.glob("installed/lib/*/site-packages/weanstream/adapters/redis/lua/*.lua"))
+    assert list(tmp_path.glob("installed/lib/*/site-packages/weanstream/state/redis/lua/*.lua"))

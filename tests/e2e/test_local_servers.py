@@ -7,7 +7,7 @@ from pathlib import Path
 
 import redis
 
-from weanstream.adapters.kafka import inspect_cluster
+from weanstream.runtime.kafka import inspect_cluster
 from weanstream.settings import Kafka
 
 

@@ -17,9 +17,9 @@ from playwright.sync_api import expect
 from tests.served import add, chromium, engine, flare_up
 from tests.servers import RedisServer
 from tests.servers.process import wait_for
-from weanstream.adapters.redis import open_store
 from weanstream.records import EMOTIONS
 from weanstream.settings import Redis
+from weanstream.state.redis import open_store
 from weanstream.web.demo.story import story_posts
 
 COMMAND = (sys.executable, "-m", "weanstream")

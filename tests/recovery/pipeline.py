@@ -12,8 +12,8 @@ from threading import Event
 from tests.recovery.processes import Worker
 from tests.servers import wait_for
 from tests.servers.topics import Topic, unique
-from weanstream.adapters.redis import open_store
 from weanstream.settings import Redis
+from weanstream.state.redis import open_store
 
 Messages = list[tuple[bytes, bytes]]
 

@@ -15,14 +15,16 @@ from functools import cache
 import polars as pl
 
 from tests.building import NOON, NOW, engine_for, frame, message, post
-from weanstream.adapters.memory import MemoryLog, MemoryMonitor, MemoryStore
-from weanstream.engine import Engine
 from weanstream.errors import UnavailableError
+from weanstream.pipeline.engine import Engine
 from weanstream.records import floor_time
 from weanstream.runtime.checkpoint import Consumer, Ports
+from weanstream.runtime.memory_log import MemoryLog
+from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.publish import Publisher
 from weanstream.runtime.refresh import Refresher
 from weanstream.settings import DAY, MINUTE, Outputs
+from weanstream.state.memory import MemoryStore
 
 PARTITIONS = 3
 FAULTS = ("crash", "outage", "rebalance", "overtaken", "lost writes")
@@ -190,7 +192,7 @@ class World:
         )
         stored = self.store.timelines(["甲", "乙"]).select("event", "start", "posts").rows()
         assert {row[:2]: row[2] for row in stored} == expected
-        assert len(self.store.evidence(["甲", "乙"])) == expected.total()
+        assert len(self.store.network_rows(["甲", "乙"])) == expected.total()
 
         records = [json.loads(value) for value in self.log.values("emotions")]
         assert {r["id"] for r in records if r["type"] == "post"} == {each["id"] for each in POSTS}

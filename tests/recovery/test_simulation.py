@@ -1,7 +1,7 @@
 import pytest
 
 from tests.recovery.simulation import simulate
-from weanstream.adapters.memory import MemoryStore
+from weanstream.state.memory import MemoryStore
 
 
 def test_totals_are_exact_under_every_schedule():

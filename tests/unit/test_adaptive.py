@@ -14,7 +14,7 @@ TOPICS = ["大桥", "水库", "道路", "医院", "学校", "村庄", "河堤", 
 
 
 def learnt(posts, stored=None):
-    observed = engine_for().observe(frame(posts)).filter("teaches")
+    observed = engine_for().observe(frame(posts)).filter("updates_network")
     return engine_for().refresh(observed.with_columns(event=pl.lit("暴雨"), stands_for=1.0), stored)
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tests.building import engine_for, frame, post, rows
+from weanstream.methods.adaptive import emoticon_links
 from weanstream.network.words import WordEmotions
 from weanstream.records import LABELS, OTHER_EVENT
-from weanstream.scoring.adaptive import emoticon_links
 from weanstream.training.evaluate.scored import score_posts
 
 PLACES = ["大桥", "水库", "道路", "医院", "学校", "村庄", "河堤", "车站", "电网", "农田"]
@@ -25,8 +25,8 @@ def angry_network():
 def combined(network, vectors, words=(), event="e"):
     evidence = np.array(vectors, np.float32)
     lists = pl.Series([list(words)] * len(evidence), dtype=pl.List(pl.String))
-    heard = network.hear(pl.Series([event] * len(evidence)), lists)
-    return engine_for().model.solver.combine(evidence, heard)
+    features = network.features(pl.Series([event] * len(evidence)), lists)
+    return engine_for().model.solver.combine(evidence, features)
 
 
 def label(network, words=(), **shown):

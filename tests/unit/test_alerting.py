@@ -1,4 +1,4 @@
-"""The alerter and the courier, on the memory store, with a clock that the test moves."""
+"""The alerter and the dispatcher, on the memory store, with a clock that the test moves."""
 
 import json
 from itertools import count
@@ -8,21 +8,24 @@ import pytest
 
 from tests.alerting import ANGRY, START, WINDOW, check_record, texts
 from tests.servers.chat import SECRET, TOKEN, ChatServer
-from weanstream.adapters.memory import MemoryLog, MemoryMonitor, MemoryStore
-from weanstream.adapters.notify import build_receivers
-from weanstream.engine import Engine
+from weanstream.alerts import read_alerts, still_firing
+from weanstream.alerts.alerter import Alerter
+from weanstream.alerts.dispatcher import DeliveryError, Dispatcher, dispatcher
+from weanstream.alerts.outbox import GIVE_UP
+from weanstream.alerts.receivers import build_receivers
+from weanstream.alerts.record import iso
+from weanstream.alerts.state import HISTORY
 from weanstream.errors import UnavailableError
-from weanstream.events.alerts import read_alerts, still_firing
-from weanstream.events.alerts.record import iso
-from weanstream.events.alerts.state import HISTORY
-from weanstream.layout import Layout
+from weanstream.fingerprint import Fingerprint
+from weanstream.methods.model import Model
 from weanstream.network.words import WordEmotions
+from weanstream.pipeline.engine import Engine
 from weanstream.records import POSTS, WINDOWS
-from weanstream.runtime.alerting import Alerter, Courier, DeliveryError, courier
-from weanstream.runtime.alerting.letters import GIVE_UP
+from weanstream.runtime.memory_log import MemoryLog
+from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.replay import replay
-from weanstream.scoring.model import Model
 from weanstream.settings import DAY, HOUR, MINUTE, SECOND, Scoring, Windows
+from weanstream.state.memory import MemoryStore
 from weanstream.watchlist import parse_watchlist
 
 CALM, HOT = (60, 6), (60, 36)
@@ -67,15 +70,15 @@ class Group:
         tables = [{"name": name, "kind": "webhook", "url": "-"} for name in self.receivers]
         self.engine = Engine(model, Windows(), parse_watchlist({"receiver": tables, **config}))
         self.store, self.log, self.monitor = MemoryStore(), MemoryLog(), MemoryMonitor()
-        self.store.claim(Layout(WINDOW, DAY, "prior", model.name, "posts"))
+        self.store.claim(Fingerprint(WINDOW, DAY, "prior", model.name, "posts"))
         self.now = START
 
     def alerter(self, store=None):
         engine = self.engine
         return Alerter(store or self.store, engine.model, Windows(), engine.watchlist, self.monitor)
 
-    def courier(self):
-        return Courier(self.store, self.log, "alerts", self.receivers, self.monitor)
+    def dispatcher(self):
+        return Dispatcher(self.store, self.log, "alerts", self.receivers, self.monitor)
 
     def commit(self, batch):
         scored = self.engine.score(self.engine.observe(batch), WordEmotions.of())
@@ -90,7 +93,7 @@ class Group:
 
     def deliver(self, steps=4, every=SECOND):
         for _ in range(steps):
-            worker = self.courier()
+            worker = self.dispatcher()
             worker.step(self.now)
             worker.close(self.now)
             self.now += every
@@ -287,7 +290,7 @@ def test_a_send_is_not_repeated_because_the_store_was_away(model, monkeypatch):
 
     group = Group(model)
     group.feed(posts(RISE))
-    one = group.courier()
+    one = group.dispatcher()
     with monkeypatch.context() as patch:
         patch.setattr(group.store, "settle_letter", refuse)
         with pytest.raises(UnavailableError):
@@ -307,7 +310,7 @@ def test_the_rate_limit_holds_across_workers(model):
 
 
 def test_a_hung_receiver_holds_up_nobody_and_no_secret_is_stored(model, monkeypatch):
-    monkeypatch.setattr(courier, "_PATIENCE", 0.01)
+    monkeypatch.setattr(dispatcher, "_PATIENCE", 0.01)
     with ChatServer(lambda: START / 1000) as chat:
         robot = build_receivers(parse_watchlist({"receiver": [chat.table("dingtalk")]}))
         group = Group(model, {"desk": Desk(), **robot})
@@ -317,7 +320,7 @@ def test_a_hung_receiver_holds_up_nobody_and_no_secret_is_stored(model, monkeypa
         assert TOKEN.encode() not in stored
         assert SECRET.encode() not in stored
         chat.answering.clear()
-        one = group.courier()
+        one = group.dispatcher()
         while len(group.desk.told) < 2 or len(group.records()) < 2:
             group.now += 50
             one.step(group.now)

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.alerting import START, WINDOW, an_alert, check_record
+from weanstream.alerts import AlertScan, read_alerts, state_of, still_firing
+from weanstream.alerts.record import iso
 from weanstream.errors import StateError
-from weanstream.events.alerts import AlertScan, read_alerts, state_of, still_firing
-from weanstream.events.alerts.record import iso
-from weanstream.records import EVIDENCE, LABELS, SAMPLES, WINDOWS
+from weanstream.records import LABELS, PROBABILITIES, SAMPLES, WINDOWS
 from weanstream.settings import DAY, Windows
 from weanstream.watchlist import parse_watchlist
 
@@ -25,9 +25,9 @@ YEAR_2099 = START + 75 * 365 * DAY
 def windows(counts, event="停水", emotion="anger", first=START, spam=0):
     """One window per pair: its posts, and those of them with the emotion. The rest are neutral."""
     rows = [
-        dict.fromkeys(LABELS + EVIDENCE, 0.0)
+        dict.fromkeys(LABELS + PROBABILITIES, 0.0)
         | {"event": event, "start": first + slot * WINDOW, "posts": posts + spam, "spam": spam}
-        | {f"evidence_{emotion}": shown, "evidence_neutral": posts - shown}
+        | {f"probability_{emotion}": shown, "probability_neutral": posts - shown}
         for slot, (posts, shown) in enumerate(counts)
         if posts
     ]

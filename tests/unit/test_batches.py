@@ -3,9 +3,11 @@
 import pytest
 
 from tests.building import NOW, engine_for, message, post
-from weanstream.adapters.memory import MemoryLog, MemoryMonitor, MemoryStore
 from weanstream.runtime.checkpoint import Consumer, Ports
+from weanstream.runtime.memory_log import MemoryLog
+from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.settings import Outputs
+from weanstream.state.memory import MemoryStore
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import pytest
 from typer.testing import CliRunner
 
 from weanstream.cli import build_app
-from weanstream.engine import Engine
 from weanstream.errors import InputError
+from weanstream.methods.model import Model
+from weanstream.methods.shares import fit_confusion
+from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS
-from weanstream.scoring.model import Model
-from weanstream.scoring.shares import fit_confusion
 from weanstream.settings import Scoring, Windows
 from weanstream.training.confusions import shared_confusion
 from weanstream.training.corpus import allowed_labels

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.alerting import ANGRY, CALM, START, texts
-from weanstream.events.explain import Case, Reasons, explain_cases
+from weanstream.alerts.explain import Case, Reasons, explain_cases
+from weanstream.methods.model import Model
 from weanstream.records import EMOTIONS, SAMPLES
-from weanstream.scoring.model import Model
 from weanstream.settings import Scoring
 
 

@@ -18,8 +18,8 @@ from tests.samples import (
     save,
     told,
 )
-from weanstream.adapters.files import read_posts, sources
 from weanstream.errors import InputError, SettingError
+from weanstream.files import read_posts, sources
 
 
 def table(folder, *rows, header=HEADER):

@@ -20,7 +20,7 @@ from tests.samples import (
     save,
     told,
 )
-from weanstream.adapters.files import sources
+from weanstream.files import sources
 
 POST, COMMENT, SHORT = "500000000000000{}", "500000000000010{}", "Oexample{}"
 CRAWLERS = {

@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 from openpyxl import load_workbook
 
-from weanstream.adapters.files import spreadsheets
-from weanstream.adapters.files.spreadsheets import write_csv, write_workbook
-from weanstream.adapters.files.staging import staged
 from weanstream.errors import SettingError
+from weanstream.files import spreadsheets
+from weanstream.files.spreadsheets import write_csv, write_workbook
+from weanstream.files.staging import staged
 
 TEXTS = ["=1+1", "+好", "-好", "@甲 好", " =A1", "\t=A1", "{=A1}", "<r><t>x</t></r>"]
 TABLE = pl.DataFrame({"id": "5000000000000001", "=text": TEXTS, "点赞数": "-12", "code": "007"})

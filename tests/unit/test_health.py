@@ -4,9 +4,9 @@ import logging
 
 import pytest
 
-from weanstream.adapters.memory import MemoryMonitor
 from weanstream.errors import UnavailableError
 from weanstream.runtime.health import Health
+from weanstream.runtime.memory_monitor import MemoryMonitor
 
 AWAY = UnavailableError("Kafka", "no answer in time")
 ONE_OUTAGE = [f"{AWAY}; waiting for it", "Kafka is back"]

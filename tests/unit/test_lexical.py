@@ -12,7 +12,7 @@ import pytest
 from openpyxl import Workbook
 
 from weanstream.errors import InputError
-from weanstream.scoring.lexical import emotion_words, lexicon_vectors
+from weanstream.methods.lexicon import emotion_words, lexicon_vectors
 from weanstream.text.bundled import bundled_models
 from weanstream.text.lexicon import ENTRIES, Lexicon
 from weanstream.text.reader import TextReader

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from tests.building import rows
 from weanstream.errors import StateError
-from weanstream.events.samples import read_samples
 from weanstream.network.edges import edges
 from weanstream.network.graph import Cliques, Graph
 from weanstream.network.sampling import RANKS, ranks
 from weanstream.network.slices import ROWS, read_slices
+from weanstream.pipeline.samples import read_samples
 
 posts = st.lists(
     st.tuples(

@@ -8,11 +8,11 @@ import polars as pl
 import pytest
 
 from tests.building import engine_for, frame, post, rows
+from weanstream.methods.paper import Paper
 from weanstream.network.graph import Graph
 from weanstream.network.refine import STEP, TOLERATED_ERROR
 from weanstream.network.words import WordEmotions
 from weanstream.records import EMOTIONS
-from weanstream.scoring.paper import Paper
 
 WORDS = list("abcdefghijkl")
 THESAURUS = {"a": 1, "b": 3, "l": 2}

@@ -10,16 +10,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from weanstream.classifier import Classifier
+from weanstream.classifier.passages import Passages
+from weanstream.classifier.trie import Trie
 from weanstream.errors import InputError
 from weanstream.records import LABELS
-from weanstream.scoring.prior import Prior
-from weanstream.scoring.prior.passages import Passages
-from weanstream.scoring.prior.trie import Trie
 from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 
 READER = TextReader.load(bundled_models())
-PRIOR = Prior.load(bundled_models(), READER)
+PRIOR = Classifier.load(bundled_models(), READER)
 CASES = (Path(__file__).parents[1] / "fixtures" / "behaviour.jsonl").read_text("utf-8")
 PIECES = [
     "不",
@@ -201,4 +201,4 @@ def test_a_damaged_model_is_refused(tmp_path, damage):
     path = Path(shutil.copy(bundled_models() / "prior.npz", tmp_path))
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match="cannot read the model"):
-        Prior.load(tmp_path, READER)
+        Classifier.load(tmp_path, READER)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tests.building import NOON, engine_for, frame, post
-from weanstream.engine import Engine
+from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS
 from weanstream.runtime import replay as replaying
 from weanstream.settings import DAY, HOUR, MINUTE, Windows

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from weanstream.errors import InputError
-from weanstream.scoring.shares import estimate, fit_confusion, load_confusion, save_confusion
+from weanstream.methods.shares import estimate, fit_confusion, load_confusion, save_confusion
 
 LEAKY = 0.6 * np.eye(7) + 0.4 / 7
 

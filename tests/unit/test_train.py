@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from weanstream.cli import build_app
 from weanstream.errors import WeanstreamError
+from weanstream.methods.model import Model
 from weanstream.records import LABELS
-from weanstream.scoring.model import Model
 from weanstream.settings import Scoring
 from weanstream.training import corpus, distil
 from weanstream.training.distant import emoticon_labelled

@@ -16,7 +16,7 @@ from weanstream.posts.options import Reading
 from weanstream.settings import Scoring, Windows
 
 if TYPE_CHECKING:
-    from weanstream.engine import Engine
+    from weanstream.pipeline.engine import Engine
     from weanstream.runtime.replay import Step
 
 
@@ -43,11 +43,11 @@ def analyze(
     ] = None,
 ) -> None:
     """Score the posts in files, and add them up by event and window."""
-    from weanstream.adapters.files.outputs import Output
-    from weanstream.adapters.files.staging import staged
-    from weanstream.engine import Engine
+    from weanstream.files.outputs import Output
+    from weanstream.files.staging import staged
+    from weanstream.methods.model import Model
+    from weanstream.pipeline.engine import Engine
     from weanstream.runtime.replay import replay
-    from weanstream.scoring.model import Model
     from weanstream.watchlist import parse_watchlist
 
     # So that `kill` and `timeout` remove the drafts, as Ctrl-C does.
@@ -96,7 +96,7 @@ def analyze(
 
 def _printer(engine: "Engine", *, finish: bool) -> Callable[["Step"], None]:
     """When the reader goes away, as `head` does, the run ends unless it has files to `finish`."""
-    from weanstream.adapters.files.outputs import write_records
+    from weanstream.files.outputs import write_records
 
     def print_records(step: "Step") -> None:
         try:

@@ -41,15 +41,15 @@ def consume(
         signal.signal(each, lambda *_: stop.set())
     _log_to_stderr()
 
-    from weanstream.adapters.kafka import ensure_topics, open_sink, open_source
-    from weanstream.adapters.metrics import PrometheusMonitor, serve_metrics
-    from weanstream.adapters.notify import build_receivers
-    from weanstream.adapters.redis import open_store
-    from weanstream.engine import Engine
+    from weanstream.alerts.receivers import build_receivers
+    from weanstream.methods.model import Model
+    from weanstream.pipeline.engine import Engine
     from weanstream.runtime.checkpoint import Ports
     from weanstream.runtime.health import Health
+    from weanstream.runtime.kafka import ensure_topics, open_sink, open_source
+    from weanstream.runtime.metrics import PrometheusMonitor, serve_metrics
     from weanstream.runtime.worker import Worker
-    from weanstream.scoring.model import Model
+    from weanstream.state.redis import open_store
     from weanstream.watchlist import parse_watchlist
 
     if kafka.input_topic in outputs.topics:

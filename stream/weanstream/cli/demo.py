@@ -10,7 +10,7 @@ from weanstream.settings import Scoring, Windows
 from weanstream.web.access import Access
 
 if TYPE_CHECKING:
-    from weanstream.engine import Engine
+    from weanstream.pipeline.engine import Engine
 
 
 def demo(
@@ -40,8 +40,8 @@ def demo(
         _print_posts()
         return
 
-    from weanstream.engine import Engine
-    from weanstream.scoring.model import Model
+    from weanstream.methods.model import Model
+    from weanstream.pipeline.engine import Engine
 
     engine = Engine(Model.load(scoring), Windows())
     if serve or (sys.stdout.isatty() and not records):
@@ -61,7 +61,7 @@ def _print_posts() -> None:
 
 
 def _print_records(engine: "Engine") -> None:
-    from weanstream.adapters.files.outputs import write_records
+    from weanstream.files.outputs import write_records
     from weanstream.runtime.replay import replay
     from weanstream.web.demo.story import story_posts
 

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from weanstream.adapters.files.account import printable
+from weanstream.files.account import printable
 
 
 def print_table(frame: pl.DataFrame) -> None:

@@ -13,10 +13,10 @@ def doctor(
 
     Give it the workers' settings. It changes nothing, and exits with 1 if a worker could not run.
     """
-    from weanstream.adapters.checks import check_kafka, check_redis
-    from weanstream.adapters.notify import build_receivers
-    from weanstream.engine import Engine
-    from weanstream.scoring.model import Model
+    from weanstream.alerts.receivers import build_receivers
+    from weanstream.methods.model import Model
+    from weanstream.pipeline.engine import Engine
+    from weanstream.runtime.checks import check_kafka, check_redis
     from weanstream.watchlist import parse_watchlist
 
     build_receivers(parse_watchlist(config))

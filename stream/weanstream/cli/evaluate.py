@@ -33,9 +33,9 @@ def evaluate(
     """
     import msgspec
 
-    from weanstream.adapters.files import read_posts
-    from weanstream.engine import Engine
-    from weanstream.scoring.model import Model
+    from weanstream.files import read_posts
+    from weanstream.methods.model import Model
+    from weanstream.pipeline.engine import Engine
     from weanstream.training.evaluate.inputs import with_labels
     from weanstream.training.evaluate.report import as_text, measure
 

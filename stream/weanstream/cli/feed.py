@@ -37,9 +37,9 @@ def feed(
     set_aside: SetAside = None,
 ) -> None:
     """Send the posts in files to the input topic, keyed by id, creating the topic if need be."""
-    from weanstream.adapters.files.account import counted, printable
-    from weanstream.adapters.kafka import ensure_topics, open_sink
+    from weanstream.files.account import counted, printable
     from weanstream.posts.encode import encode_messages
+    from weanstream.runtime.kafka import ensure_topics, open_sink
 
     if speed is not None and not 0 < speed < math.inf:
         raise SettingError("--speed must be above 0; leave it out for full speed")

@@ -36,8 +36,8 @@ def lexicon(
 
     Delete the rows that you disagree with, then give the file to any command as --lexicon.
     """
-    from weanstream.adapters.files.spreadsheets import write_csv, write_workbook
-    from weanstream.adapters.files.staging import staged
+    from weanstream.files.spreadsheets import write_csv, write_workbook
+    from weanstream.files.staging import staged
     from weanstream.text.bundled import bundled_models
     from weanstream.text.reader import TextReader
     from weanstream.training import expand

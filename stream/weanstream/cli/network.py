@@ -33,15 +33,15 @@ def network(
     """
     import polars as pl
 
-    from weanstream.adapters.redis import open_store
     from weanstream.network.edges import edges
     from weanstream.network.graph import Graph
     from weanstream.network.words import BASE_WORD
+    from weanstream.state.redis import open_store
 
     store = open_store(redis)
     if store.layout() is None:
         raise SettingError(f"group {redis.group} has no state in this Redis; is --group right?")
-    rows, words = store.evidence([event]), store.words([event])
+    rows, words = store.network_rows([event]), store.words([event])
     if rows.is_empty() and store.timelines([event], last=1).is_empty():
         known = ", ".join(map(repr, store.events(5))) or "none yet"
         raise SettingError(f"group {redis.group} has no event {event!r}; its busiest are {known}")

@@ -12,7 +12,7 @@ from weanstream.errors import SettingError, WeanstreamError
 from weanstream.settings import MINUTE, SECOND
 
 if TYPE_CHECKING:
-    from weanstream.events.alerts import Alert
+    from weanstream.alerts import Alert
 
 
 def notify(
@@ -20,7 +20,7 @@ def notify(
     receiver: Annotated[str | None, typer.Option(help="Only the receiver of this name.")] = None,
 ) -> None:
     """Send a test alert to each receiver in the --config file."""
-    from weanstream.adapters.notify import build_receiver
+    from weanstream.alerts.receivers import build_receiver
     from weanstream.watchlist import parse_watchlist
 
     known = parse_watchlist(config).receivers
@@ -44,8 +44,8 @@ def notify(
 
 
 def _test_alert(now: int) -> "Alert":
-    from weanstream.events.alerts.record import Alert, iso
-    from weanstream.events.explain import SamplePost, WordShift
+    from weanstream.alerts.explain import SamplePost, WordShift
+    from weanstream.alerts.record import Alert, iso
 
     start = now - now % MINUTE
     return Alert(

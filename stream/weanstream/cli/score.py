@@ -22,10 +22,10 @@ def score(
     """Score one text, and show the words that decided it."""
     import polars as pl
 
-    from weanstream.engine import Engine
+    from weanstream.methods.model import Model
+    from weanstream.pipeline.engine import Engine
     from weanstream.posts.decode import decode_messages
     from weanstream.records import EMOTIONS, LABELS
-    from weanstream.scoring.model import Model
 
     text = sys.stdin.read() if text == "-" else text
     decoded = decode_messages([json.dumps({"id": "1", "text": text}).encode()])

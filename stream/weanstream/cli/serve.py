@@ -31,9 +31,9 @@ def serve(access: Access, redis: Redis, serving: Serving, config: Config) -> Non
     """
     from contextlib import suppress
 
-    from weanstream.adapters.redis import open_store
     from weanstream.errors import UnavailableError
     from weanstream.runtime.worker import wall_clock
+    from weanstream.state.redis import open_store
     from weanstream.watchlist import parse_watchlist
     from weanstream.web.app import build_app
     from weanstream.web.scorers import Scorers

@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from weanstream.adapters.files.account import counted, printable
-from weanstream.adapters.files.results import Groups
-from weanstream.engine import Engine
-from weanstream.events.alerts import Alert
-from weanstream.events.explain import Case, explain_cases
+from weanstream.alerts import Alert
+from weanstream.alerts.explain import Case, explain_cases
+from weanstream.files.account import counted, printable
+from weanstream.files.results import Groups
+from weanstream.pipeline.engine import Engine
 from weanstream.records import EMOTIONS, LABELS, SAMPLES
 from weanstream.runtime.replay import Step
 

@@ -12,7 +12,7 @@ from weanstream.errors import InputError
 from weanstream.posts.options import Reading
 
 if TYPE_CHECKING:
-    from weanstream.adapters.files import Account, Loaded
+    from weanstream.files import Account, Loaded
 
 Files = Annotated[
     list[Path],
@@ -49,8 +49,8 @@ def load(
     files: Sequence[Path], reading: Reading, set_aside: Path | None, *, keep_rows: bool = False
 ) -> "Loaded":
     """Raises, after giving the account, if there were rows and none of them was a post."""
-    from weanstream.adapters.files import read_posts
-    from weanstream.adapters.files.staging import staged
+    from weanstream.files import read_posts
+    from weanstream.files.staging import staged
 
     # Staged on its own, since a run that fails for these rows is the one that needs their list.
     with staged(files) as staging, progress("Reading") as advance:

@@ -31,8 +31,8 @@ def train(
     A data folder, which holds labelled/ and streams/, rebuilds the model from nothing. Files of
     your own labelled posts adapt that model to them, or the bundled one if there is no folder.
     """
-    from weanstream.adapters.files import read_posts
-    from weanstream.scoring.prior.weights import Weights
+    from weanstream.classifier.weights import Weights
+    from weanstream.files import read_posts
     from weanstream.text.bundled import bundled_models
     from weanstream.text.reader import TextReader
     from weanstream.training.adapt import adapt

@@ -42,7 +42,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Heard:
+class NetworkFeatures:
     """What their events' networks say of some posts."""
 
     vectors: Vectors
@@ -89,7 +89,9 @@ class WordEmotions:
         found = asked.join(held, on="key", maintain_order="left")
         return found["place"].to_numpy(), found["row"].to_numpy()
 
-    def hear(self, events: pl.Series, words: pl.Series, networks: pl.Series | None = None) -> Heard:
+    def features(
+        self, events: pl.Series, words: pl.Series, networks: pl.Series | None = None
+    ) -> NetworkFeatures:
         """Look up posts, given as one event and one list of words each.
 
         `networks` names each one's network, where that is not simply its event's.
@@ -100,7 +102,7 @@ class WordEmotions:
         post = np.repeat(np.arange(len(events)), lengths)
         holds = incidence(rows, np.bincount(post[found], minlength=len(events)), len(self.vectors))
         related, bases = (events != OTHER_EVENT).to_numpy(), self.find(base_keys(networks))
-        return Heard(self.vectors, self.posts, holds, lengths, related, *bases)
+        return NetworkFeatures(self.vectors, self.posts, holds, lengths, related, *bases)
 
 
 def base_keys(events: pl.Series) -> Keys:

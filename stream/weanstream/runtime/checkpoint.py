@@ -13,13 +13,13 @@ from time import perf_counter
 
 import polars as pl
 
-from weanstream.engine import Engine
-from weanstream.events.output import json_lines
-from weanstream.layout import Layout
+from weanstream.fingerprint import Fingerprint
 from weanstream.network.words import WordEmotions
+from weanstream.pipeline.engine import Engine
+from weanstream.pipeline.output import json_lines
+from weanstream.ports import Fetched, Monitor, Move, Sink, Source, Store
 from weanstream.posts.decode import decode_messages
 from weanstream.runtime.intake import Intake
-from weanstream.runtime.ports import Fetched, Monitor, Move, Sink, Source, Store
 from weanstream.runtime.positions import Positions
 from weanstream.runtime.vocabulary import Vocabulary
 from weanstream.settings import Outputs
@@ -65,7 +65,7 @@ class Consumer:
         self,
         ports: Ports,
         engine: Engine,
-        layout: Layout,
+        layout: Fingerprint,
         outputs: Outputs,
         start: int | None = None,
         threads: Executor | None = None,
@@ -164,7 +164,7 @@ class Consumer:
         return scored.filter(~pl.int_range(pl.len()).is_in(list(refused)))
 
     def _score(self, observed: pl.DataFrame) -> pl.DataFrame:
-        if not self._engine.model.listens:
+        if not self._engine.model.uses_network:
             return self._engine.score(observed, WordEmotions.of())
         events = observed["events"].explode().drop_nulls().unique().to_list()
         return self._engine.score(observed, self._vocabulary.of(events))

@@ -5,7 +5,7 @@ from threading import Lock
 from time import monotonic
 
 from weanstream.errors import UnavailableError
-from weanstream.runtime.ports import Monitor
+from weanstream.ports import Monitor
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from weanstream.errors import UnavailableError
+from weanstream.ports import Fetched, Sink
 from weanstream.posts.decode import decode_messages
-from weanstream.runtime.ports import Fetched, Sink
 
 QUOTED_BYTES = 100_000
 """A dead letter repeats this much of its input, and says where in the log the whole of it is."""

@@ -2,7 +2,7 @@
 
 import logging
 
-from weanstream.runtime.ports import Fetched, Monitor, Move, Position, Source, Store
+from weanstream.ports import Fetched, Monitor, Move, Position, Source, Store
 
 log = logging.getLogger(__name__)
 

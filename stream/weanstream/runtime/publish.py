@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from weanstream.engine import Engine
+from weanstream.alerts.alerter import Alerter
 from weanstream.errors import UnavailableError
-from weanstream.events.output import json_lines
-from weanstream.runtime.alerting import Alerter
+from weanstream.pipeline.engine import Engine
+from weanstream.pipeline.output import json_lines
 from weanstream.runtime.checkpoint import Ports
 
 LEASE = 10_000

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from time import perf_counter
 
-from weanstream.engine import Engine, Refreshed
 from weanstream.network.slices import read_slices
 from weanstream.network.words import BASE_WORD
-from weanstream.runtime.ports import Monitor, Refresh, Store
+from weanstream.pipeline.engine import Engine, Refreshed
+from weanstream.ports import Monitor, Refresh, Store
 
 LEASE = 30_000
 _ROWS = 20_000
@@ -30,7 +30,7 @@ class Refresher:
 
     def _solve(self, leases: list[Refresh]) -> Refreshed:
         events = [lease.event for lease in leases]
-        return self._engine.refresh(self._store.evidence(events), self._store.words(events))
+        return self._engine.refresh(self._store.network_rows(events), self._store.words(events))
 
     def _extend(self, leases: list[Refresh]) -> Refreshed:
         events = [lease.event for lease in leases]

@@ -13,13 +13,13 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from weanstream.ahead import map_ahead
-from weanstream.engine import Engine
-from weanstream.events.alerts import Alert, AlertScan
-from weanstream.events.samples import is_sample
-from weanstream.events.windows import memberships, window_totals
+from weanstream.alerts import Alert, AlertScan
 from weanstream.network.slices import LINKS, sampled
 from weanstream.network.words import WordEmotions
+from weanstream.pipeline.aggregate import memberships, window_totals
+from weanstream.pipeline.engine import Engine
+from weanstream.pipeline.samples import is_sample
+from weanstream.prefetch import prefetch_map
 from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
 
 SLAB_BYTES = 2_500_000
@@ -50,13 +50,13 @@ class _Networks:
     def scoring(self, observed: pl.DataFrame) -> Callable[[], pl.DataFrame]:
         """Takes in the next slab, and gives the work of scoring it, for any thread to do."""
         engine = self._engine
-        if not engine.model.listens:
+        if not engine.model.uses_network:
             return lambda: engine.score(observed, WordEmotions.of())
         # Undated posts share one slice, long before any real time.
         time = pl.col("time").fill_null(-(2**60))
         members = observed.select(
             "events",
-            "teaches",
+            "updates_network",
             "rank",
             "account",
             "words",
@@ -77,7 +77,7 @@ class _Networks:
 
     def _add(self, members: pl.DataFrame) -> pl.DataFrame:
         """Add a slab's rows to those carried, and return them all."""
-        new = members.filter("teaches").with_columns(seen=pl.lit(0, pl.Int64), new=True)
+        new = members.filter("updates_network").with_columns(seen=pl.lit(0, pl.Int64), new=True)
         rows = pl.concat([*self._carried, new], how="diagonal")
         seen = (pl.col("seen").max() + pl.col("new").sum()).over("events", "slice")
         rows = sampled(rows.with_columns(seen=seen))
@@ -130,9 +130,11 @@ def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
         return
     slabs = _slabs(posts)
     threads = min(_THREADS, pl.thread_pool_size())
-    observed = map_ahead(lambda rows: engine.observe(posts[rows]), slabs, threads)
+    observed = prefetch_map(lambda rows: engine.observe(posts[rows]), slabs, threads)
     # Each slab's networks reach into the slabs before, but are solved apart from them.
-    scored = map_ahead(operator.call, map(_Networks(engine).scoring, observed), 1)
+    scored = prefetch_map(operator.call, map(_Networks(engine).scoring, observed), 1)
     following = (posts["time"].gather(rows[:1]) for rows in [*slabs[1:], slabs[0].clear()])
     windows = _Windows(engine)
-    yield from map_ahead(lambda pair: windows.step(*pair), zip(scored, following, strict=True), 1)
+    yield from prefetch_map(
+        lambda pair: windows.step(*pair), zip(scored, following, strict=True), 1
+    )

@@ -3,8 +3,8 @@
 import polars as pl
 
 from weanstream.network.words import WordEmotions
+from weanstream.ports import StateView
 from weanstream.records import WORDS
-from weanstream.runtime.ports import StateView
 
 _MAX_WORDS = 100_000
 """Past this many, only the current batch's events are kept."""

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from threading import Event
 from time import monotonic, time_ns
 
-from weanstream.engine import Engine
+from weanstream.alerts.dispatcher import Dispatcher, Receiver
 from weanstream.errors import UnavailableError
-from weanstream.runtime import pacing
-from weanstream.runtime.alerting import Courier, Receiver
+from weanstream.pipeline.engine import Engine
 from weanstream.runtime.checkpoint import Consumer, Ports
 from weanstream.runtime.health import Health
 from weanstream.runtime.publish import Publisher
 from weanstream.runtime.refresh import Refresher
 from weanstream.settings import Outputs, Progress
+from weanstream.state import pacing
 
 _RETRY_SECONDS = 0.5
 _FINISH_SECONDS = 5
@@ -48,13 +48,13 @@ class Worker:
         ports.store.claim(layout)
         consumer = Consumer(ports, engine, layout, outputs, progress.start_time)
         publisher = Publisher(ports, engine, outputs.events, progress.retention)
-        courier = Courier(ports.store, ports.sink, outputs.alerts, receivers, ports.monitor)
-        self._courier = courier
+        dispatcher = Dispatcher(ports.store, ports.sink, outputs.alerts, receivers, ports.monitor)
+        self._dispatcher = dispatcher
         self.tasks = {
             "consume": Task(consumer.step),
             "publish": Task(publisher.step, idle=0.1),
             "refresh": Task(Refresher(ports.store, engine, ports.monitor).step, idle=0.25, rest=9),
-            "deliver": Task(courier.step, idle=0.25),
+            "deliver": Task(dispatcher.step, idle=0.25),
         }
 
     def run(self, stop: Event, health: Health, clock: Callable[[], int] = wall_clock) -> None:
@@ -90,7 +90,7 @@ class Worker:
         """Publish the last batch's windows now, since this may be the group's only worker."""
         deadline = monotonic() + _FINISH_SECONDS
         with suppress(UnavailableError):
-            self._courier.close(clock())
+            self._dispatcher.close(clock())
             publish = self.tasks["publish"].step
             while publish(clock() + pacing.PUBLISH_DELAY) and monotonic() < deadline:
                 pass

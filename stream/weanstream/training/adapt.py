@@ -6,11 +6,11 @@ A few hundred posts cannot teach the language, so they only correct a model that
 import numpy as np
 import polars as pl
 
+from weanstream.classifier import Classifier
+from weanstream.classifier.weights import Weights
 from weanstream.errors import InputError
+from weanstream.methods.shares import fit_confusion
 from weanstream.records import LABELS
-from weanstream.scoring.prior import Prior
-from weanstream.scoring.prior.weights import Weights
-from weanstream.scoring.shares import fit_confusion
 from weanstream.text.reader import TextReader
 from weanstream.training.corpus import allowed_labels
 from weanstream.training.fit import fit
@@ -32,7 +32,7 @@ def adapt(base: Weights, reader: TextReader, posts: pl.DataFrame) -> Trained:
     for fold in range(_FOLDS):
         held = texts % _FOLDS == fold
         weights = _corrected(base, reader, posts.filter(~held))
-        vectors[held] = Prior(weights, reader, "").predict(readings.filter(held))
+        vectors[held] = Classifier(weights, reader, "").predict(readings.filter(held))
     confusion = fit_confusion(vectors, allowed_labels(posts["label"]))
     return Trained(_corrected(base, reader, posts), confusion, vectors, posts["label"])
 

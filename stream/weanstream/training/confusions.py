@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from weanstream.scoring.shares import Floats, estimate, fit_confusion
+from weanstream.methods.shares import Floats, estimate, fit_confusion
 from weanstream.training.corpus import allowed_labels
 from weanstream.training.evaluate.labels import Classes
 from weanstream.training.evaluate.mixes import MIX_POSTS, Mixes

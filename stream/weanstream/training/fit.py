@@ -5,13 +5,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import optimize, sparse
 
+from weanstream.classifier import features
+from weanstream.classifier.features import SIGNALS, SUMS
+from weanstream.classifier.grammar import Grammar
+from weanstream.classifier.passages import ALPHABET, END, Passages
+from weanstream.classifier.trie import Trie
+from weanstream.classifier.weights import Weights
 from weanstream.records import EMOTIONS, LABELS, Vectors
-from weanstream.scoring.prior import features
-from weanstream.scoring.prior.features import SIGNALS, SUMS
-from weanstream.scoring.prior.grammar import Grammar
-from weanstream.scoring.prior.passages import ALPHABET, END, Passages
-from weanstream.scoring.prior.trie import Trie
-from weanstream.scoring.prior.weights import Weights
 from weanstream.training.lessons import Lessons, cross_entropy
 
 _LONGEST_NGRAM = 3

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from weanstream.classifier import softmax
+from weanstream.classifier.weights import Weights
 from weanstream.records import Vectors
-from weanstream.scoring.prior import softmax
-from weanstream.scoring.prior.weights import Weights
 from weanstream.text.reader import TextReader
 from weanstream.training.corpus import allowed_labels
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from weanstream.classifier import Classifier
+from weanstream.classifier.grammar import Grammar
+from weanstream.classifier.passages import Passages
+from weanstream.classifier.weights import Weights
 from weanstream.errors import InputError
+from weanstream.methods.shares import Floats, save_confusion
 from weanstream.records import LABELS, Vectors
-from weanstream.scoring.prior import Prior
-from weanstream.scoring.prior.grammar import Grammar
-from weanstream.scoring.prior.passages import Passages
-from weanstream.scoring.prior.weights import Weights
-from weanstream.scoring.shares import Floats, save_confusion
 from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 from weanstream.training import corpus, written
@@ -76,7 +76,7 @@ def rebuild(
     checks = Lessons.of([Source.labelled(held_out)], reader)
     weights = weights.scaled(_best_scale(checks.scores(weights), checks.targets))
     weights.table[-1] += [_LEAN.get(label, 0) for label in LABELS]
-    prior = Prior(weights, reader, "")
+    prior = Classifier(weights, reader, "")
     vectors = {name: prior.predict(reader.read(posts["text"])) for name, posts in sets.items()}
     confusion = shared_confusion({name: (vectors[name], sets[name]["label"]) for name in sets})
     return Trained(weights, confusion, np.vstack(list(vectors.values())), held_out["label"])

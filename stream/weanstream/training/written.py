@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from weanstream.classifier.grammar import Grammar
+from weanstream.classifier.marks import Role
+from weanstream.classifier.trie import Trie
 from weanstream.records import EMOTIONS, LABELS
-from weanstream.scoring.prior.grammar import Grammar
-from weanstream.scoring.prior.marks import Role
-from weanstream.scoring.prior.trie import Trie
 from weanstream.text.lexicon import Lexicon
 from weanstream.text.normalize import fold_and_shorten
 from weanstream.training.lessons import Source

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from weanstream.events.explain import SamplePost, WordShift
+from weanstream.alerts.explain import SamplePost, WordShift
 from weanstream.settings import MethodName
 from weanstream.watchlist import Kind
 

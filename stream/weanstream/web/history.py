@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from weanstream.events.changes import CLOCK_SLACK
-from weanstream.records import BEIJING_OFFSET, EVIDENCE
+from weanstream.pipeline.changes import CLOCK_SLACK
+from weanstream.records import BEIJING_OFFSET, PROBABILITIES
 from weanstream.settings import DAY, MINUTE, parse_duration
 from weanstream.web.answers import Span
 
@@ -27,7 +27,7 @@ _STEPS = (
 
 def tallies(table: pl.DataFrame) -> NDArray[np.float64]:
     """A row of posts, spam and the sums of evidence for each row of TOTALS."""
-    return table.select(pl.col("posts", "spam", *EVIDENCE).cast(pl.Float64)).to_numpy()
+    return table.select(pl.col("posts", "spam", *PROBABILITIES).cast(pl.Float64)).to_numpy()
 
 
 def _longer_steps(length: int) -> Iterator[int]:

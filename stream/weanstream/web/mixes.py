@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from weanstream.events.alerts.record import iso
-from weanstream.events.output import DECIMALS
+from weanstream.alerts.record import iso
+from weanstream.methods.shares import Floats, estimate
+from weanstream.pipeline.output import DECIMALS
 from weanstream.records import LABELS
-from weanstream.scoring.shares import Floats, estimate
 from weanstream.web.answers import Bucket, Split
 from weanstream.web.history import UNDATED, History, tallies
 

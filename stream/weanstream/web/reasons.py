@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-from weanstream.events.explain import Case, explain_cases
-from weanstream.events.windows import SAMPLE_SIZE
+from weanstream.alerts.explain import Case, explain_cases
+from weanstream.methods.model import Model
+from weanstream.pipeline.aggregate import SAMPLE_SIZE
 from weanstream.records import EMOTIONS, SAMPLES
-from weanstream.scoring.model import Model
 from weanstream.watchlist import Policy
 from weanstream.web.answers import Bucket, Explanation, Why
 from weanstream.web.history import UNDATED, History

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from weanstream.adapters.memory import MemoryStore
-from weanstream.engine import Engine
-from weanstream.events.alerts import Alert, state_of
+from weanstream.alerts import Alert, state_of
+from weanstream.pipeline.engine import Engine
 from weanstream.records import floor_time
 from weanstream.runtime.replay import Step
 from weanstream.runtime.worker import wall_clock
+from weanstream.state.memory import MemoryStore
 from weanstream.web.answers import Bucket, Detail, EventQuery, Listing, Network, Span
 from weanstream.web.bundle import bundle
 from weanstream.web.graph import network_of
@@ -92,7 +92,7 @@ class Report:
         busiest = slices.sort("end").sort(held, descending=True, maintain_order=True)
         ends = dict(busiest.group_by("event").agg(pl.col("end").first()).iter_rows())
         events = sorted(ends)
-        found = self._engine.refresh(self._store(events, ends).evidence(events))
+        found = self._engine.refresh(self._store(events, ends).network_rows(events))
         return {
             event: network_of(found.words.filter(event=event), found.edges.filter(event=event))
             for event in events

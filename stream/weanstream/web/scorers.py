@@ -4,8 +4,8 @@ from pathlib import Path
 from threading import Lock
 
 from weanstream.errors import StateError
-from weanstream.layout import Layout
-from weanstream.scoring.model import Model
+from weanstream.fingerprint import Fingerprint
+from weanstream.methods.model import Model
 from weanstream.settings import Scoring
 
 
@@ -15,7 +15,7 @@ class Scorers:
         self._models: dict[Scoring, Model] = {}
         self._loading = Lock()
 
-    def __call__(self, layout: Layout) -> Model:
+    def __call__(self, layout: Fingerprint) -> Model:
         intensity = not layout.model.endswith("-flat")
         settings = Scoring(layout.method, self._folder, self._lexicon, intensity)
         with self._loading:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from weanstream.alerts import read_alerts, still_firing
 from weanstream.errors import SettingError, WeanstreamError
-from weanstream.events.alerts import read_alerts, still_firing
-from weanstream.layout import Layout
-from weanstream.runtime.ports import StateView
-from weanstream.scoring.model import Model
+from weanstream.fingerprint import Fingerprint
+from weanstream.methods.model import Model
+from weanstream.ports import StateView
 from weanstream.web import mixes
 from weanstream.web.answers import (
     Bucket,
@@ -75,7 +75,7 @@ class Views:
     def __init__(
         self,
         state: StateView,
-        model_for: Callable[[Layout], Model],
+        model_for: Callable[[Fingerprint], Model],
         clock: Callable[[], int],
         *,
         demo: bool = False,
@@ -102,7 +102,7 @@ class Views:
         return Listing(layout.method, self._demo, len(events), len(matched), len(firing), rows)
 
     def summaries(
-        self, layout: Layout, events: Sequence[str], alerts: dict[str, list[Mark]]
+        self, layout: Fingerprint, events: Sequence[str], alerts: dict[str, list[Mark]]
     ) -> list[Summary]:
         confusion, now = self.model_for(layout).confusion, self.clock()
         histories = History.by_event(self.state.timelines(events), layout.window)

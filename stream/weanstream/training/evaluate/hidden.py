@@ -15,10 +15,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from weanstream.engine import Engine
+from weanstream.methods.shares import Floats
 from weanstream.network.sampling import stable_hash
+from weanstream.pipeline.engine import Engine
 from weanstream.records import EMOTIONS, Vectors
-from weanstream.scoring.shares import Floats
 from weanstream.text.normalize import fold
 from weanstream.text.reader import TextReader
 from weanstream.training.evaluate.bootstrap import Figure, mean

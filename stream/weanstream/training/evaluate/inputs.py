@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from weanstream.adapters.files import Loaded
-from weanstream.adapters.files.account import printable
 from weanstream.errors import InputError
+from weanstream.files import Loaded
+from weanstream.files.account import printable
 from weanstream.posts.names import NONE
 from weanstream.training.corpus import LABEL_NAMES
 

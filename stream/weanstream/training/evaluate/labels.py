@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from weanstream.methods.shares import Floats
 from weanstream.records import LABELS
-from weanstream.scoring.shares import Floats
 from weanstream.training.corpus import HAPPY
 from weanstream.training.evaluate.bootstrap import Figure, Rows, bootstrap, mean
 

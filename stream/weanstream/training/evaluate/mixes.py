@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_array
 
-from weanstream.scoring.shares import Floats, Shares, estimate, positive_share
+from weanstream.methods.shares import Floats, Shares, estimate, positive_share
 from weanstream.training.evaluate.bootstrap import RESAMPLES, Figure, Rows, figure
 from weanstream.training.evaluate.labels import Classes
 

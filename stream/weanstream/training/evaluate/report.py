@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 import polars as pl
 
-from weanstream.engine import Engine
+from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS
 from weanstream.training.evaluate.hidden import HiddenScores, Split, hidden_scores
 from weanstream.training.evaluate.labels import (

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import polars as pl
 
-from weanstream.engine import Engine
-from weanstream.records import EVIDENCE, POSTS
+from weanstream.methods.shares import Floats
+from weanstream.pipeline.engine import Engine
+from weanstream.records import POSTS, PROBABILITIES
 from weanstream.runtime.replay import replay
-from weanstream.scoring.shares import Floats
 
 Scorer = Callable[[pl.DataFrame], pl.DataFrame]
 """POSTS to their LABELS and `label`, in the same order."""
@@ -27,4 +27,6 @@ def score_posts(engine: Engine, posts: pl.DataFrame) -> pl.DataFrame:
 
 def counted(scored: pl.DataFrame) -> Floats:
     """What each post adds to the sums from which its window's shares are estimated."""
-    return scored.select(pl.col(EVIDENCE).cast(pl.Float64) * ~pl.col("spam")).to_numpy(order="c")
+    return scored.select(pl.col(PROBABILITIES).cast(pl.Float64) * ~pl.col("spam")).to_numpy(
+        order="c"
+    )

@@ -1,1 +1,0 @@
-"""Everything that touches a file, a server or a socket."""

@@ -1,0 +1,209 @@
+"""Why an emotion moved: a word shift against the baseline, and posts to read.
+
+Each post's evidence for the emotion is divided among its words as the scorer credits them. A word's
+shift is its mean part in the window less its mean part in the baseline, so all shifts together are
+about the change in the emotion's share of evidence.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+from msgspec import Struct
+
+from weanstream.pipeline.samples import MAX_CHARACTERS
+from weanstream.records import LABELS, iso_time
+
+if TYPE_CHECKING:
+    from weanstream.methods.model import Model
+
+WINDOW_POSTS, BASELINE_POSTS = 200, 100
+"""How many posts are read again, at most."""
+
+_WORDS, _SAMPLES, _CANDIDATES = 10, 3, 15
+_WORD_LENGTH, _SAMPLE_LENGTH = 24, 140
+_LEAST_EVIDENCE = 0.2  # the words of a post with less are not looked at: that is the dear step
+_LEAST_SHIFT = 0.001
+_READABLE_LENGTH = 16  # a post shorter than this rarely says what it is about
+_COPY_OVERLAP = 0.6
+
+
+class WordShift(Struct, frozen=True):
+    word: str
+    shift: float
+
+
+class SamplePost(Struct, frozen=True):
+    id: str
+    created_at: str | None
+    text: str
+
+
+class Reasons(NamedTuple):
+    words: tuple[WordShift, ...]  # from the largest gain to the largest loss
+    samples: tuple[SamplePost, ...]
+
+
+class Case(NamedTuple):
+    """A question for `explain_cases`. Both frames are SAMPLES."""
+
+    window: pl.DataFrame
+    baseline: pl.DataFrame
+    emotion: str
+    depth: float = 1  # the part of WINDOW_POSTS and BASELINE_POSTS to read
+
+
+def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
+    """Many at once, with each distinct text read once.
+
+    With an empty baseline, the shifts are simply the words that carry the emotion.
+    """
+    nothing = [Reasons((), ())] * len(cases)
+    if not any(case.window.height for case in cases):
+        return nothing
+    posts = _gather(cases)
+    readings, rows = model.reader.read_distinct(posts["text"])
+    posts = posts.with_columns(row=rows)
+    row, label = posts["row"].to_numpy(), posts["label"].to_numpy()
+    evidence = model.evidence(readings)
+    evidence = evidence / np.maximum(evidence.sum(axis=1, keepdims=True), 1)
+    own = readings["own"].gather(row)
+    posts = posts.with_row_index("post").with_columns(
+        evidence=evidence[row, label],
+        said=own.zip_with(own != "", readings["quoted"].gather(row)),
+    )
+    posts = posts.filter(pl.col("evidence") >= _LEAST_EVIDENCE)
+    if posts.is_empty():
+        return nothing
+    shown = posts["row"].unique().sort()
+    contributions = model.contributions(readings[shown])
+    parts = _parts(posts, contributions.with_columns(row=shown.gather(contributions["row"])))
+    shifts = _shifts(parts.filter(_is_telling(readings)))
+    return _reasons(
+        len(cases), _largest(shifts).collect(), _typical(posts, parts, shifts).collect()
+    )
+
+
+def _reasons(cases: int, words: pl.DataFrame, candidates: pl.DataFrame) -> list[Reasons]:
+    found: list[list[WordShift]] = [[] for _ in range(cases)]
+    for case, word, shift in words.iter_rows():
+        found[case].append(WordShift(word, shift))
+    chosen: list[dict[frozenset[str], SamplePost]] = [{} for _ in range(cases)]
+    for case, said, *post in candidates.iter_rows():
+        if len(chosen[case]) < _SAMPLES:
+            pairs = frozenset(map(str.__add__, said, said[1:] + " ")) or frozenset([post[-1]])
+            if not any(_is_copy(pairs, other) for other in chosen[case]):
+                chosen[case][pairs] = SamplePost(*post)
+    return [Reasons(tuple(w), tuple(s.values())) for w, s in zip(found, chosen, strict=True)]
+
+
+def thin(posts: pl.DataFrame, limit: int) -> pl.DataFrame:
+    """At most `limit` rows, evenly spaced."""
+    return posts if posts.height <= limit else posts[np.arange(limit) * posts.height // limit]
+
+
+def _gather(cases: Sequence[Case]) -> pl.DataFrame:
+    """One row per case and post. `weight` takes the window's mean less the baseline's."""
+    sides = [
+        thin(posts, round(limit * case.depth))
+        for case in cases
+        for posts, limit in ((case.window, WINDOW_POSTS), (case.baseline, BASELINE_POSTS))
+    ]
+    sizes = np.array([side.height for side in sides])
+    side = np.repeat(np.arange(len(sides)), sizes)
+    labels = np.array([LABELS.index(case.emotion) for case in cases])
+    posts = pl.concat(side for side in sides if side.height)
+    posts = posts.select("id", "time", pl.col("text").str.head(MAX_CHARACTERS))
+    return posts.with_columns(
+        case=side // 2, label=labels[side // 2], weight=np.where(side % 2, -1, 1) / sizes[side]
+    )
+
+
+def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.DataFrame:
+    """Each word's part of its post's evidence."""
+    scores = contributions.select(LABELS).to_numpy()
+    # Squaring gives the credit to the few words that decided a post, not to its many small ones.
+    credit = np.maximum(scores - scores.mean(axis=1, keepdims=True), 0) ** 2
+    words = contributions.select("row", "word").with_row_index("entry")
+    pairs = posts.select("post", "case", "row", "label", "weight", "evidence").join(
+        words, on="row", maintain_order="left_right"
+    )
+    pairs = pairs.with_columns(credit=credit[pairs["entry"].to_numpy(), pairs["label"].to_numpy()])
+    return (
+        pairs.lazy()
+        .filter(pl.col("credit") > 0)
+        .with_columns(
+            part=pl.col("evidence") * pl.col("credit") / pl.col("credit").sum().over("post")
+        )
+        .select("post", "case", "word", "weight", "part")
+        .collect()
+    )
+
+
+def _is_telling(readings: pl.DataFrame) -> pl.Expr:
+    """Particles and pronouns do sway the scorer, but tell the reader nothing."""
+    columns = ("words", "own_emoticons", "quoted_emoticons")
+    content = pl.concat([readings[column].explode() for column in columns])
+    return pl.col("word").is_in(content.implode()) | pl.col("word").str.contains(r"\w{3}")
+
+
+def _shifts(parts: pl.DataFrame) -> pl.DataFrame:
+    shift = (pl.col("part") * pl.col("weight")).sum()
+    return parts.group_by("case", "word").agg(shift=shift.round(4), posts=pl.col("post").n_unique())
+
+
+def _largest(shifts: pl.DataFrame) -> pl.LazyFrame:
+    # One post's word is an anecdote, and a loss matters less to the reader than a gain.
+    shift = pl.col("shift")
+    rank = pl.max_horizontal(shift, -shift / 2) * (1 - 0.6 / pl.col("posts"))
+    return (
+        shifts.lazy()
+        .filter(shift.abs() >= _LEAST_SHIFT)
+        .sort(rank, "word", descending=[True, False])
+        .filter(pl.int_range(pl.len()).over("case") < _WORDS)
+        .sort("shift", "word", descending=[True, False])
+        .select("case", pl.col("word").str.head(_WORD_LENGTH), "shift")
+    )
+
+
+def _typical(posts: pl.DataFrame, parts: pl.DataFrame, shifts: pl.DataFrame) -> pl.LazyFrame:
+    """The window's posts that show the emotion, in the words that gained, and say enough."""
+    gains = (
+        parts.lazy()
+        .join(shifts.lazy(), on=["case", "word"])
+        .group_by("post")
+        .agg(
+            gain=pl.col("shift").max().clip(lower_bound=0),
+            chief=pl.col("word").sort_by("shift", "word").last(),
+        )
+    )
+    length = pl.col("said").str.len_chars().clip(1, _READABLE_LENGTH)
+    merit = pl.col("evidence") ** 2 * (pl.col("gain").fill_null(0) + 0.01).sqrt() * length
+    text = pl.col("text")
+    shortened = text.str.head(_SAMPLE_LENGTH - 1) + "…"
+    return (
+        posts.lazy()
+        .filter(pl.col("weight") > 0)
+        .filter(pl.col("evidence") > pl.col("evidence").max().over("case") / 2)
+        .unique(["case", "said"], keep="first", maintain_order=True)
+        .join(gains, on="post", how="left")
+        .sort(merit, "id", descending=[True, False])
+        .with_row_index("place")
+        # Copies share their chief word, and must not crowd all other posts out.
+        .with_columns(turn=(pl.col("place").rank("ordinal").over("case", "chief") - 1) // _SAMPLES)
+        .sort("turn", "place")
+        .filter(pl.int_range(pl.len()).over("case") < _CANDIDATES)
+        .select(
+            "case",
+            pl.col("said").str.head(_SAMPLE_LENGTH),
+            "id",
+            iso_time(pl.col("time")),
+            pl.when(text.str.len_chars() > _SAMPLE_LENGTH).then(shortened).otherwise(text),
+        )
+    )
+
+
+def _is_copy(pairs: frozenset[str], other: frozenset[str]) -> bool:
+    """Whether most character pairs of the shorter post are in the longer."""
+    return len(pairs & other) >= _COPY_OVERLAP * min(len(pairs), len(other))

@@ -1,0 +1,103 @@
+"""An alert as lines of plain text, the most important first, since a long one is cut at its end."""
+
+import re
+
+from weanstream.alerts import Alert
+from weanstream.watchlist import Language
+
+_WORDING = {
+    "zh": {
+        "firing": "【告警】",
+        "resolved": "【解除】",
+        "rise": "{event}：{emotion}上升",
+        "negative": "{event}：负面情绪为主",
+        "surge": "{event}：讨论量激增",
+        "rise figures": "{emotion}占 {share:.0%}，基线 {baseline:.0%}，共 {posts} 条",
+        "negative figures": "{emotion}占 {share:.0%}，共 {posts} 条",
+        "surge figures": "共 {posts} 条，平时 {usual:g} 条；{emotion}占 {share:.0%}",
+        "calm": "已回落",
+        "quiet": "讨论已平息，以下为最后的数字",
+        "time": "{start} 至 {end}（北京时间）",
+        "words": "关键词：",
+        "comma": "、",
+        "love": "喜爱",
+        "joy": "喜悦",
+        "anger": "愤怒",
+        "sad": "悲伤",
+        "fear": "恐惧",
+        "surprise": "惊讶",
+    },
+    "en": {
+        "firing": "FIRING: ",
+        "resolved": "RESOLVED: ",
+        "rise": "rising {emotion} on {event}",
+        "negative": "mostly negative posts on {event}",
+        "surge": "a surge of posts on {event}",
+        "rise figures": "{share:.0%} {emotion} in {posts} posts, against {baseline:.0%} before",
+        "negative figures": "{share:.0%} {emotion} in {posts} posts",
+        "surge figures": "{posts} posts, against {usual:g} before; {share:.0%} {emotion}",
+        "calm": "It has fallen back.",
+        "quiet": "The event has gone quiet. These are its last figures.",
+        "time": "{start} to {end}, Beijing time",
+        "words": "Words: ",
+        "comma": ", ",
+        "sad": "sadness",
+    },
+}
+
+_EVENT_LENGTH = 100
+_FULL_WIDTH = 0xFEE0
+# What chat services read as a mention, a tag, a link or emphasis has a full-width twin.
+_MARKUP = re.compile(r"""[@<>&*_~`|\\"]|(?<=\])\(|:(?=//)""")
+_UNSEEN = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def inert(text: str) -> str:
+    """A user's text on one line, in which no service finds a mention or markup.
+
+    >>> inert('<at user_id="all">\\n@所有人 [怒] [看](http://a)')
+    '＜at user＿id=＂all＂＞ ＠所有人 [怒] [看]（http：//a)'
+    """
+    return _MARKUP.sub(lambda mark: chr(ord(mark[0]) + _FULL_WIDTH), _UNSEEN.sub(" ", text)).strip()
+
+
+def cut(text: str, limit: int) -> str:
+    """At most `limit` bytes of UTF-8, in whole characters.
+
+    >>> cut("停水三天了", 11)
+    '停水…'
+    """
+    encoded = text.encode()
+    if len(encoded) <= limit:
+        return text
+    return encoded[: limit - len("…".encode())].decode(errors="ignore") + "…"
+
+
+def compose(alert: Alert, language: Language) -> list[str]:
+    """The first line is the title. One names weanstream, for robots that insist on a keyword."""
+    wording = _WORDING[language]
+    event = inert(alert.event)
+    facts = {
+        "event": event if len(event) <= _EVENT_LENGTH else event[:_EVENT_LENGTH] + "…",
+        "emotion": wording.get(alert.emotion, alert.emotion),
+        "share": alert.share,
+        "baseline": alert.baseline,
+        "posts": alert.posts,
+        "usual": alert.usual_posts,
+        "start": alert.window_start[:16].replace("T", " "),
+        "end": alert.window_end[11:16]
+        if _same_day(alert)
+        else alert.window_end[:16].replace("T", " "),
+    }
+    lines = [wording[alert.state] + wording[alert.kind].format_map(facts)]
+    if alert.cause:
+        lines.append(wording[alert.cause])
+    lines.append(wording[f"{alert.kind} figures"].format_map(facts))
+    lines.append("weanstream · " + wording["time"].format_map(facts))
+    if gained := [inert(word.word) for word in alert.words if word.shift > 0]:
+        lines.append(wording["words"] + wording["comma"].join(gained))
+    return lines + [f"· {inert(sample.text)}" for sample in alert.samples]
+
+
+def _same_day(alert: Alert) -> bool:
+    return alert.window_start[:10] == alert.window_end[:10]

@@ -1,0 +1,100 @@
+"""The prior: a post's label probabilities from its own text and emoticons, with no event in mind.
+
+A text goes through passages, grammar, features and weights. models/README.md is the model card.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from weanstream.classifier.attribution import word_scores
+from weanstream.classifier.passages import Mask
+from weanstream.classifier.weights import Weights
+from weanstream.records import EMOTIONS, LABELS, Vectors
+from weanstream.text.reader import TextReader
+
+_QUOTED_WEIGHT = 0.45
+"""What a chain counts for beside an author's words that show no emotion."""
+_SHOWN = 0.55
+"""An author shows an emotion whose probability reaches this."""
+_EMOTICON_TRUST = 2.5
+_EMOTICON_CEILING = 0.97
+
+
+def softmax(scores: Vectors) -> Vectors:
+    # With labels in rows, each reduction runs along whole rows, several times faster.
+    odds = scores.T.copy()
+    np.exp(odds - odds.max(axis=0), out=odds)
+    odds /= odds.sum(axis=0)
+    return odds.T.copy()
+
+
+class Classifier:
+    """A post's result never depends on the rest of its batch. Threads may share one prior."""
+
+    def __init__(self, weights: Weights, reader: TextReader, name: str) -> None:
+        self.weights = weights
+        self.name = name
+        self._emoticons = reader.emoticons
+
+    @classmethod
+    def load(cls, folder: Path, reader: TextReader) -> "Classifier":
+        weights, checksum = Weights.load(folder)
+        return cls(weights, reader, checksum)
+
+    def predict(self, readings: pl.DataFrame) -> Vectors:
+        """Calibrated probabilities, one row for each READINGS row."""
+        vectors = self._read(readings["own"], readings["own_emoticons"])
+        shares = _quoted_shares(readings, vectors)
+        if len(rows := shares.nonzero()[0]):
+            quoted = self._read(readings["quoted"][rows], readings["quoted_emoticons"][rows])
+            vectors[rows] += shares[rows, None] * (quoted - vectors[rows])
+        return vectors
+
+    def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:
+        """Row, word and LABELS: what each distinct word or emoticon added to a post's log-odds."""
+        shares = _quoted_shares(readings, self._read(readings["own"], readings["own_emoticons"]))
+        parts = []
+        for part, weights in (("own", 1 - shares), ("quoted", shares)):
+            rows = weights.nonzero()[0]
+            texts, emoticons = readings[part][rows], readings[f"{part}_emoticons"][rows]
+            scores = word_scores(self.weights, self._emoticons, texts, emoticons)
+            posts = rows[scores["row"].to_numpy()]
+            row = pl.Series(posts, dtype=pl.UInt32)
+            parts.append(scores.with_columns(pl.col(LABELS) * pl.Series(weights[posts]), row=row))
+        summed = pl.concat(parts).group_by("row", "word", maintain_order=True).sum()
+        return summed.sort("row", maintain_order=True)
+
+    def _read(self, texts: pl.Series, names: pl.Series) -> Vectors:
+        emoticons = self._emoticons.sums(names)
+        vectors = softmax(self.weights.scores(texts, names, emoticons))
+        wordless = _is_wordless(texts).nonzero()[0]
+        # Question marks say something by themselves, though less than any emoticon does.
+        wordless = wordless[emoticons[wordless].any(axis=1) | ~_is_asking(texts[wordless])]
+        vectors[wordless] = _emoticons_alone(emoticons[wordless])
+        return vectors
+
+
+def _is_wordless(texts: pl.Series) -> Mask:
+    return ~texts.str.contains(r"\w").to_numpy()
+
+
+def _is_asking(texts: pl.Series) -> Mask:
+    return texts.str.contains("??", literal=True).to_numpy()
+
+
+def _emoticons_alone(sums: Vectors) -> Vectors:
+    total = sums.sum(axis=1, keepdims=True)
+    shown = _EMOTICON_CEILING * -np.expm1(-_EMOTICON_TRUST * total)
+    return np.hstack([shown * sums / np.maximum(total, 1e-6), 1 - shown])
+
+
+def _quoted_shares(readings: pl.DataFrame, own: Vectors) -> Vectors:
+    """How much of each post's vector comes from its chain: none if the author shows an emotion."""
+    quotes = (readings["quoted"] != "") | (readings["quoted_emoticons"].list.len() > 0)
+    rows = quotes.to_numpy().nonzero()[0]
+    neutral, emotion = own[rows, -1], own[rows, : len(EMOTIONS)].max(axis=1)
+    shares = np.zeros(len(own), np.float32)
+    shares[rows] = np.where(neutral == 1, 1, _QUOTED_WEIGHT * (emotion < _SHOWN))
+    return shares

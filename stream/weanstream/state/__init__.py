@@ -1,0 +1,1 @@
+"""A group's state, in Redis or in one process's memory."""
