@@ -18,7 +18,7 @@ from weanstream.alerts.signs import is_judged, look
 from weanstream.alerts.state import AlertState
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
-from weanstream.records import POSTS, PROBABILITIES, SAMPLES, floor_time
+from weanstream.records import LABELS, POSTS, PROBABILITIES, SAMPLES, floor_time
 from weanstream.runtime.replay import replay
 from weanstream.settings import DAY, Scoring, Windows
 from weanstream.watchlist import Watchlist
@@ -72,7 +72,9 @@ def draw(evidence, labels, scenario, events, random):
         shown = random.choice(np.flatnonzero(labels == label), len(rates))
         sums += evidence[np.where(random.random(len(rates)) < rates, shown, rest)]
         if not drawn % (posts // STAGES):
-            yield pl.DataFrame(sums.copy(), PROBABILITIES, orient="row").with_columns(
+            yield pl.DataFrame(
+                np.hstack([sums, sums]), LABELS + PROBABILITIES, orient="row"
+            ).with_columns(
                 event=pl.Series(event).cast(pl.String), start=slot * LENGTH, posts=drawn, spam=0
             )
 
@@ -89,7 +91,7 @@ def as_stream(model, stages):
             timeline = pl.concat([stages[-1].filter(start < now), stage.filter(start == now)])
             judged = is_judged(watchlist) & (start == now)
             firing = [event for event, state in states.items() if state.firing]
-            looks = look(timeline, judged, firing, LENGTH, watchlist, model.confusion)
+            looks = look(timeline, judged, firing, LENGTH, watchlist, model.estimator)
             for event, own in looks.items():
                 episodes = Episodes(event, states[event], watchlist.default, LENGTH)
                 yield from (turn.alert for turn in episodes.follow(own))

@@ -23,12 +23,12 @@ def _engines(bench):
 def positive_share_error(bench):
     """Absolute error of the positive share: on the whole set / mean on uneven mixes of 800"""
     for title, engine in (*_engines(bench), ("the default method", bench.engine())):
-        row, confusion = {"Lexicon": title}, engine.model.confusion
+        row, estimator = {"Lexicon": title}, engine.model.estimator
         for name, posts in bench.labelled.items():
             vectors, allowed = counted(score_posts(engine, posts)), allowed_labels(posts["label"])
             truth = positive_share((allowed / allowed.sum(axis=1, keepdims=True)).sum(axis=0))
-            whole = estimate(vectors.sum(axis=0, keepdims=True), np.array([len(posts)]), confusion)
-            mixed = share_scores(Classes.of(posts["label"]), vectors, confusion, SEED)
+            whole = estimate(vectors.sum(axis=0, keepdims=True), np.array([len(posts)]), estimator)
+            mixed = share_scores(Classes.of(posts["label"]), vectors, estimator, SEED)
             row[name] = f"{abs(whole.positive[0] - truth):.1%} / {mixed.positive_error.value:.1%}"
         yield row
 
@@ -46,7 +46,7 @@ def by_facet(bench):
         for title, engine in engines.items():
             sums = totals(score_posts(engine, named), facet).sort(facet)
             counts = (sums["posts"] - sums["spam"]).to_numpy()
-            found = estimate(sums.select(PROBABILITIES).to_numpy(), counts, engine.model.confusion)
+            found = estimate(sums.select(PROBABILITIES).to_numpy(), counts, engine.model.estimator)
             columns[title] = found.positive
         names = sums.select(Facet=pl.lit(facet), Value=facet, Posts="posts")
         yield from names.hstack(pl.DataFrame(columns)).to_dicts()

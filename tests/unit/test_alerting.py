@@ -8,9 +8,9 @@ import pytest
 
 from tests.alerting import ANGRY, START, WINDOW, check_record, texts
 from tests.servers.chat import SECRET, TOKEN, ChatServer
-from weanstream.alerts import read_alerts, still_firing
+from weanstream.alerts import dispatcher, read_alerts, still_firing
 from weanstream.alerts.alerter import Alerter
-from weanstream.alerts.dispatcher import DeliveryError, Dispatcher, dispatcher
+from weanstream.alerts.dispatcher import DeliveryError, Dispatcher
 from weanstream.alerts.outbox import GIVE_UP
 from weanstream.alerts.receivers import build_receivers
 from weanstream.alerts.record import iso

@@ -14,6 +14,7 @@ from tests.alerting import START, WINDOW, an_alert, check_record
 from weanstream.alerts import AlertScan, read_alerts, state_of, still_firing
 from weanstream.alerts.record import iso
 from weanstream.errors import StateError
+from weanstream.methods.shares import Estimator
 from weanstream.records import LABELS, PROBABILITIES, SAMPLES, WINDOWS
 from weanstream.settings import DAY, Windows
 from weanstream.watchlist import parse_watchlist
@@ -35,7 +36,9 @@ def windows(counts, event="停水", emotion="anger", first=START, spam=0):
 
 
 def scan(*frames, step=10**9, **config):
-    alerts = AlertScan(SimpleNamespace(confusion=None), Windows(), parse_watchlist(config))
+    alerts = AlertScan(
+        SimpleNamespace(estimator=Estimator(PROBABILITIES)), Windows(), parse_watchlist(config)
+    )
     frame = pl.concat(frames).sort("start", "event")
     parts = frame.group_by(pl.col("start") // (step * WINDOW), maintain_order=True)
     return [alert for _, part in parts for alert in alerts.advance(part, SAMPLES.to_frame())]

@@ -8,15 +8,10 @@ from typer.testing import CliRunner
 from weanstream.cli import build_app
 from weanstream.errors import InputError
 from weanstream.methods.model import Model
-from weanstream.methods.shares import fit_confusion
 from weanstream.pipeline.engine import Engine
-from weanstream.records import LABELS
 from weanstream.settings import Scoring, Windows
-from weanstream.training.confusions import shared_confusion
-from weanstream.training.corpus import allowed_labels
 from weanstream.training.evaluate.hidden import FOLDS, Split, hidden_scores
 from weanstream.training.evaluate.labels import Classes, calibration, label_scores
-from weanstream.training.evaluate.mixes import Mixes, share_scores
 from weanstream.training.evaluate.scored import as_posts, score_posts
 
 CLEAR = {
@@ -62,15 +57,6 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     vectors = np.tile([0, 0, 0.95, 0.05, 0, 0, 0], (10, 1))
     found = calibration(classes, classes.chosen(pl.Series(["anger"] * 10)), vectors, seed=0)
     assert found.error.value == pytest.approx(0.35)
-
-
-def test_share_error_vanishes_when_a_steady_leak_is_corrected():
-    classes = Classes.of(pl.Series(("happy", "happy", *LABELS[2:]) * 500))
-    leak = 0.6 * np.eye(7) + 0.4 / 7
-    scores = share_scores(classes, np.tile(leak, (500, 1)), leak, seed=0)
-    assert scores.error.value < 0.005 < 0.03 < scores.uncorrected_error
-    assert scores.positive_error.value < 0.01 < 0.05 < scores.uncorrected_positive_error
-    assert scores.coverage == 1
 
 
 def test_equation_8_is_the_mean_of_a_posts_emoticons(paper):
@@ -160,20 +146,3 @@ def test_labels_stay_with_their_posts_past_repeats_and_bad_rows(tmp_path):
 def test_a_file_that_cannot_be_measured_says_why(tmp_path, rows, flags, message):
     with pytest.raises(InputError, match=message):
         run(tmp_path, rows, *flags)
-
-
-def test_a_shared_matrix_serves_unlike_sets_better_than_the_pooled_one():
-    def kind(counts, leak):
-        labels = pl.Series(np.repeat(LABELS, counts))
-        return ((1 - leak) * np.eye(7) + leak / 7)[Classes.of(labels).truth], labels
-
-    def error(matrix):
-        mixes = [(Mixes.of(Classes.of(labels), 800, seed=0), vectors) for vectors, labels in sets]
-        return sum(sum(mix.errors(mix.estimate(vectors, matrix).shares)) for mix, vectors in mixes)
-
-    sets = [kind([900, 900] + [50] * 5, 0.1), kind([50, 50] + [900] * 5, 0.5)]
-    vectors, labels = zip(*sets, strict=True)
-    pooled = fit_confusion(np.vstack(vectors), allowed_labels(pl.concat(labels)))
-    shared = shared_confusion({"clear": sets[0], "murky": sets[1]})
-    assert shared.sum(axis=1) == pytest.approx(1)
-    assert error(shared) < 0.9 * error(pooled)

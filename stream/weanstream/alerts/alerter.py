@@ -94,7 +94,7 @@ class Alerter:
     ) -> Iterator[_Decision]:
         states = {event: decode_state(state) for event, state in stored.items()}
         firing = [event for event, state in states.items() if state.firing]
-        looks = look(timeline, judged, firing, self._length, self._watchlist, self._model.confusion)
+        looks = look(timeline, judged, firing, self._length, self._watchlist, self._model.estimator)
         for event in looks:
             state = states.get(event) or AlertState()
             before = encode_state(state)

@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from weanstream.methods.shares import estimate
-from weanstream.records import EMOTIONS, PROBABILITIES
+from weanstream.methods.shares import Estimator
+from weanstream.records import EMOTIONS, LABELS, PROBABILITIES
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -30,7 +30,8 @@ _LARGEST_JUMP, _LARGEST_ANGLE = 4.0, 0.12
 _SIX = len(EMOTIONS)
 _WINDOWS, _POSTS, _SIZE, _JUMPS = 0, 1, 2, 3
 _PROBABILITIES = slice(4, 4 + len(PROBABILITIES))
-_JUMP_SIZES = slice(_PROBABILITIES.stop, None)
+_LABELS = slice(_PROBABILITIES.stop, _PROBABILITIES.stop + len(LABELS))
+_JUMP_SIZES = slice(_LABELS.stop, None)
 
 
 def sample_size() -> pl.Expr:
@@ -85,12 +86,12 @@ class Pool:
     def take(self, *index: Any) -> "Pool":
         return Pool(self.sums[index], self.first[index])
 
-    def reported(self, confusion: Floats | None) -> Floats:
+    def reported(self, estimator: Estimator) -> Floats:
         """The six shares as an event record would give them."""
         if not len(self.sums):
             return np.zeros((0, _SIX))
-        evidence = np.maximum(self.sums[:, _PROBABILITIES], 0)
-        return np.asarray(estimate(evidence, self.posts, confusion).shares[:, :_SIX], np.float64)
+        sums = self.sums[:, _LABELS if estimator.columns == LABELS else _PROBABILITIES]
+        return estimator.estimate(sums, self.posts).shares[:, :_SIX]
 
 
 class Past:
@@ -108,9 +109,10 @@ class Past:
         largest = np.maximum(_LARGEST_JUMP * expected, _LARGEST_ANGLE**2)
         jumps = np.minimum(np.diff(angles, axis=0) ** 2, largest) / expected
 
-        columns = np.zeros((len(start) + 1, _PROBABILITIES.stop + _SIX))
+        columns = np.zeros((len(start) + 1, _LABELS.stop + _SIX))
         columns[1:, _WINDOWS], columns[1:, _POSTS], columns[1:, _SIZE] = 1, posts, size
         columns[1:, _PROBABILITIES] = evidence
+        columns[1:, _LABELS] = windows.select(LABELS).to_numpy()
         columns[2:, _JUMPS] = follows
         columns[2:, _JUMP_SIZES] = jumps * follows[:, None]
         self._running = columns.cumsum(axis=0)

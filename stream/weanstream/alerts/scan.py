@@ -11,7 +11,7 @@ from weanstream.alerts.reasons import with_reasons
 from weanstream.alerts.record import Alert
 from weanstream.alerts.signs import is_judged, look, reach
 from weanstream.alerts.state import AlertState
-from weanstream.records import PROBABILITIES, SAMPLES
+from weanstream.records import SAMPLES, WINDOWS
 from weanstream.settings import DAY, Windows
 from weanstream.watchlist import Watchlist
 
@@ -35,9 +35,7 @@ class AlertScan:
 
     def advance(self, windows: pl.DataFrame, posts: pl.DataFrame) -> list[Alert]:
         """The records of these WINDOWS, given SAMPLES of their posts."""
-        windows = windows.select("event", "start", "posts", "spam", *PROBABILITIES).drop_nulls(
-            "start"
-        )
+        windows = windows.select(WINDOWS.names()).drop_nulls("start")
         if windows.is_empty():
             return []
         starts = np.unique(windows["start"].to_numpy())
@@ -61,8 +59,8 @@ class AlertScan:
         if events.is_empty():
             return []
         windows = pl.concat(self._windows).filter(pl.col("event").is_in(events.unique().implode()))
-        confusion, firing = self._model.confusion, self._firing()
-        looks = look(windows, pl.col("judged"), firing, self._length, self._watchlist, confusion)
+        estimator, firing = self._model.estimator, self._firing()
+        looks = look(windows, pl.col("judged"), firing, self._length, self._watchlist, estimator)
         return [turn for event in looks for turn in self._episodes(event).follow(looks[event])]
 
     def _expire(self, starts: np.ndarray) -> list[Turn]:

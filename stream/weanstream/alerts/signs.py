@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from weanstream.alerts.pools import USUAL_DISPERSION, Floats, Past, Pool, angle, sample_size
+from weanstream.methods.shares import Estimator
 from weanstream.records import EMOTIONS
 from weanstream.watchlist import Kind, Policy, Watchlist
 
@@ -68,7 +69,7 @@ def look(
     firing: Collection[str],
     length: int,
     watchlist: Watchlist,
-    confusion: Floats | None,
+    estimator: Estimator,
 ) -> dict[str, list[Look]]:
     """The `judged` rows of dated WINDOWS, in order, for events that are `firing` or show a sign."""
     windows = windows.filter(sample_size() > 0).sort("event", "start")
@@ -81,13 +82,13 @@ def look(
     window, recent = past.pool(0, 1), past.pool(0, RECENT)
     before = past.pool(1, limits.baseline_windows)
     usual = before.posts / np.maximum(before.windows, 1)
-    shares = window.reported(confusion)
+    shares = window.reported(estimator)
 
     signs: dict[int, list[Sign]] = defaultdict(list)
     for row, sign in (
-        *_rises(past, limits, shares, confusion),
-        *_negatives(past, limits, shares, confusion),
-        *_surges(past, limits, shares, confusion, before, usual),
+        *_rises(past, limits, shares, estimator),
+        *_negatives(past, limits, shares, estimator),
+        *_surges(past, limits, shares, estimator, before, usual),
     ):
         signs[row].append(sign)
 
@@ -125,7 +126,7 @@ class _Limits:
 
 
 def _rises(
-    past: Past, limits: _Limits, shares: Floats, confusion: Floats | None
+    past: Past, limits: _Limits, shares: Floats, estimator: Estimator
 ) -> Iterator[tuple[int, Sign]]:
     """An emotion is above its baseline, beyond chance and by enough to matter."""
     spans = np.array(SPANS)[:, None]
@@ -137,7 +138,7 @@ def _rises(
     watched = limits.emotions & limits.wants["rise"][:, None]
     rows, emotions = np.nonzero(watched & (sigmas.max(axis=0) >= limits.sigmas[:, None]))
     best = sigmas[:, rows, emotions].argmax(axis=0)
-    baselines = before.take(best, rows).reported(confusion)
+    baselines = before.take(best, rows).reported(estimator)
     for row, emotion, span, reported in zip(rows, emotions, best, baselines, strict=True):
         if shares[row, emotion] - reported[emotion] >= limits.min_rise[row]:
             level, base = now.shares[span, row, emotion], before.shares[span, row, emotion]
@@ -147,7 +148,7 @@ def _rises(
 
 
 def _negatives(
-    past: Past, limits: _Limits, shares: Floats, confusion: Floats | None
+    past: Past, limits: _Limits, shares: Floats, estimator: Estimator
 ) -> Iterator[tuple[int, Sign]]:
     """The event has been negative all along, so it has no calm baseline to rise from."""
     whole = past.pool(0, limits.baseline_windows)
@@ -164,7 +165,7 @@ def _negatives(
     passed = limits.wants["negative"] & (whole.posts >= limits.min_posts)
     passed &= (sigmas >= limits.sigmas) & (strength(shares) >= limits.negative_share)
     rows = np.flatnonzero(passed).tolist()
-    all_along = strength(whole.take(rows).reported(confusion), rows)
+    all_along = strength(whole.take(rows).reported(estimator), rows)
     leaders = (whole.shares * watched).argmax(axis=1)
     for row, overall in zip(rows, all_along.tolist(), strict=True):
         if overall >= limits.negative_share[row]:
@@ -177,7 +178,7 @@ def _surges(
     past: Past,
     limits: _Limits,
     shares: Floats,
-    confusion: Floats | None,
+    estimator: Estimator,
     before: Pool,
     usual: Floats,
 ) -> Iterator[tuple[int, Sign]]:
@@ -185,7 +186,7 @@ def _surges(
     needed = np.maximum(limits.surge_posts, limits.surge_factor * usual)
     passed = limits.wants["surge"] & (before.windows >= _SURGE_HISTORY)
     rows = np.flatnonzero(passed & (past.pool(0, 1).posts >= needed)).tolist()
-    for row, reported in zip(rows, before.take(rows).reported(confusion), strict=True):
+    for row, reported in zip(rows, before.take(rows).reported(estimator), strict=True):
         leader = shares[row].argmax()
         yield row, _sign("surge", leader, past.starts[row], reported[leader], 0, 0)
 

@@ -14,16 +14,15 @@ from typing import Protocol, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from weanstream.classifier import Classifier
 from weanstream.methods.adaptive import Adaptive, emoticon_links
 from weanstream.methods.lexicon import emotion_words, lexicon_vectors
 from weanstream.methods.paper import Paper, with_neutral
-from weanstream.methods.shares import load_confusion
+from weanstream.methods.shares import Estimator
 from weanstream.network.graph import Graph
 from weanstream.network.words import NetworkFeatures, Solution, WordEmotions
-from weanstream.records import EMOTIONS, LABELS, Vectors
+from weanstream.records import EMOTIONS, LABELS, PROBABILITIES, Vectors
 from weanstream.settings import MethodName, Scoring
 from weanstream.text.bundled import bundled_models
 from weanstream.text.lexicon import STRONGEST
@@ -48,7 +47,7 @@ class Model:
     reader: TextReader
     classifier: Classifier
     solver: Solver
-    confusion: NDArray[np.float64] | None
+    estimator: Estimator
     intensity: bool
 
     @classmethod
@@ -74,7 +73,7 @@ class Model:
             reader=reader,
             classifier=prior,
             solver=Paper(thesaurus) if method == "paper" else Adaptive(thesaurus),
-            confusion=load_confusion(folder) if trained else None,
+            estimator=Estimator(LABELS, 0.08) if trained else Estimator(PROBABILITIES),
             intensity=settings.intensity,
         )
 

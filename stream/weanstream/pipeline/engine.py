@@ -147,4 +147,4 @@ class Engine:
         return output.post_records(scored, self.model.name)
 
     def event_records(self, windows: pl.DataFrame) -> pl.DataFrame:
-        return output.event_records(windows, self.windows.window, self.model.confusion)
+        return output.event_records(windows, self.windows.window, self.model.estimator)

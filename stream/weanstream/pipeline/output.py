@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from weanstream.methods.shares import estimate
-from weanstream.records import EMOTIONS, LABELS, PROBABILITIES, iso_time
+from weanstream.methods.shares import Estimator
+from weanstream.records import EMOTIONS, LABELS, iso_time
 
 DECIMALS = 4
 
@@ -37,11 +37,8 @@ def _by_label(values: NDArray[np.floating]) -> pl.Series:
     return pl.DataFrame(values.round(DECIMALS).astype(np.float32), LABELS, orient="row").to_struct()
 
 
-def event_records(
-    windows: pl.DataFrame, length: int, confusion: NDArray[np.float64] | None
-) -> pl.DataFrame:
-    counts = (windows["posts"] - windows["spam"]).to_numpy()
-    found = estimate(windows.select(PROBABILITIES).to_numpy(order="c"), counts, confusion)
+def event_records(windows: pl.DataFrame, length: int, estimator: Estimator) -> pl.DataFrame:
+    found = estimator.of(windows)
     start = pl.col("start")
     return windows.select(
         pl.lit("event").alias("type"),

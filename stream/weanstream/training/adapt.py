@@ -9,10 +9,8 @@ import polars as pl
 from weanstream.classifier import Classifier
 from weanstream.classifier.weights import Weights
 from weanstream.errors import InputError
-from weanstream.methods.shares import fit_confusion
 from weanstream.records import LABELS
 from weanstream.text.reader import TextReader
-from weanstream.training.corpus import allowed_labels
 from weanstream.training.fit import fit
 from weanstream.training.lessons import Lessons, Source
 from weanstream.training.train import Trained
@@ -33,8 +31,7 @@ def adapt(base: Weights, reader: TextReader, posts: pl.DataFrame) -> Trained:
         held = texts % _FOLDS == fold
         weights = _corrected(base, reader, posts.filter(~held))
         vectors[held] = Classifier(weights, reader, "").predict(readings.filter(held))
-    confusion = fit_confusion(vectors, allowed_labels(posts["label"]))
-    return Trained(_corrected(base, reader, posts), confusion, vectors, posts["label"])
+    return Trained(_corrected(base, reader, posts), vectors, posts["label"])
 
 
 def _corrected(base: Weights, reader: TextReader, posts: pl.DataFrame) -> Weights:

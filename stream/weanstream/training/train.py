@@ -12,12 +12,10 @@ from weanstream.classifier.grammar import Grammar
 from weanstream.classifier.passages import Passages
 from weanstream.classifier.weights import Weights
 from weanstream.errors import InputError
-from weanstream.methods.shares import Floats, save_confusion
 from weanstream.records import LABELS, Vectors
 from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 from weanstream.training import corpus, written
-from weanstream.training.confusions import shared_confusion
 from weanstream.training.distant import emoticon_labelled
 from weanstream.training.distil import Taught
 from weanstream.training.fit import blank_weights, fit
@@ -41,7 +39,6 @@ _LEAN = {"sad": 0.15, "surprise": 0.2, "neutral": -0.1}
 @dataclass(frozen=True)
 class Trained:
     weights: Weights
-    confusion: Floats
     vectors: Vectors
     """Its predictions for posts that it was not trained on."""
     labels: pl.Series
@@ -56,7 +53,6 @@ class Trained:
         try:
             for table in _TABLES:
                 (folder / table).write_bytes((bundled_models() / table).read_bytes())
-            save_confusion(folder, self.confusion)
             self.weights.save(folder)
         except OSError as error:
             raise InputError(f"cannot write the model to {folder}: {error.strerror}") from error
@@ -78,8 +74,7 @@ def rebuild(
     weights.table[-1] += [_LEAN.get(label, 0) for label in LABELS]
     prior = Classifier(weights, reader, "")
     vectors = {name: prior.predict(reader.read(posts["text"])) for name, posts in sets.items()}
-    confusion = shared_confusion({name: (vectors[name], sets[name]["label"]) for name in sets})
-    return Trained(weights, confusion, np.vstack(list(vectors.values())), held_out["label"])
+    return Trained(weights, np.vstack(list(vectors.values())), held_out["label"])
 
 
 def _sources(

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from weanstream.pipeline.changes import CLOCK_SLACK
-from weanstream.records import BEIJING_OFFSET, PROBABILITIES
+from weanstream.records import BEIJING_OFFSET, TOTALS
 from weanstream.settings import DAY, MINUTE, parse_duration
 from weanstream.web.answers import Span
 
@@ -26,8 +26,8 @@ _STEPS = (
 
 
 def tallies(table: pl.DataFrame) -> NDArray[np.float64]:
-    """A row of posts, spam and the sums of evidence for each row of TOTALS."""
-    return table.select(pl.col("posts", "spam", *PROBABILITIES).cast(pl.Float64)).to_numpy()
+    """TOTALS as an array."""
+    return table.select(pl.col(TOTALS.names()).cast(pl.Float64)).to_numpy()
 
 
 def _longer_steps(length: int) -> Iterator[int]:

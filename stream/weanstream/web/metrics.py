@@ -59,7 +59,7 @@ class EventMetrics(Collector):
         events = list(dict.fromkeys([*ranked[: self._busiest], *self._watched]))
         histories = {}
         if layout:
-            confusion = self._views.model_for(layout).confusion
+            estimator = self._views.model_for(layout).estimator
             windows = state.timelines(events, last=-(-HOUR // layout.window))
             histories = History.by_event(windows, layout.window)
         for event in events:
@@ -68,7 +68,7 @@ class EventMetrics(Collector):
             yield "event_posts", (event,), hour.size if hour else 0
             yield "event_alerts_firing", (event,), len(firing.get(event, ()))
             if history:
-                mix = total(history, confusion)
+                mix = total(history, estimator)
                 for label, share in mix["shares"].items():
                     yield "event_share", (event, label), share
                 if mix["positive_share"] is not None:

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from weanstream.alerts.record import iso
-from weanstream.methods.shares import Floats, estimate
+from weanstream.methods.shares import Estimator
 from weanstream.pipeline.output import DECIMALS
 from weanstream.records import LABELS
 from weanstream.web.answers import Bucket, Split
@@ -16,9 +16,9 @@ from weanstream.web.history import UNDATED, History, tallies
 _SPLITS = 8
 
 
-def mixes(rows: NDArray[np.float64], confusion: Floats | None) -> list[dict[str, Any]]:
+def mixes(rows: NDArray[np.float64], estimator: Estimator) -> list[dict[str, Any]]:
     """The fields of a `Mix` for each row of tallies."""
-    found = estimate(rows[:, 2:], rows[:, 0] - rows[:, 1], confusion)
+    found = estimator.of(rows)
     columns = (rows[:, :2].astype(int), *(values.round(DECIMALS) for values in found))
     return [
         {
@@ -35,8 +35,8 @@ def mixes(rows: NDArray[np.float64], confusion: Floats | None) -> list[dict[str,
     ]
 
 
-def total(history: History, confusion: Floats | None) -> dict[str, Any]:
-    return mixes(history.tallies.sum(axis=0, keepdims=True), confusion)[0]
+def total(history: History, estimator: Estimator) -> dict[str, Any]:
+    return mixes(history.tallies.sum(axis=0, keepdims=True), estimator)[0]
 
 
 def bounds(start: int, end: int) -> dict[str, Any]:
@@ -44,19 +44,19 @@ def bounds(start: int, end: int) -> dict[str, Any]:
     return {"start": iso(start) if dated else None, "end": iso(end) if dated else None}
 
 
-def buckets(history: History, confusion: Floats | None) -> list[Bucket]:
+def buckets(history: History, estimator: Estimator) -> list[Bucket]:
     return [
         Bucket(**mix, **bounds(start, start + history.length))
         for start, mix in zip(
-            history.starts.tolist(), mixes(history.tallies, confusion), strict=True
+            history.starts.tolist(), mixes(history.tallies, estimator), strict=True
         )
     ]
 
 
-def splits(facets: pl.DataFrame, facet: str, confusion: Floats | None) -> list[Split]:
+def splits(facets: pl.DataFrame, facet: str, estimator: Estimator) -> list[Split]:
     """The largest few of one facet's values, from FACETS."""
     rows = facets.filter(facet=facet).sort("posts", "value", descending=[True, False]).head(_SPLITS)
     return [
         Split(**mix, value=value)
-        for value, mix in zip(rows["value"], mixes(tallies(rows), confusion), strict=True)
+        for value, mix in zip(rows["value"], mixes(tallies(rows), estimator), strict=True)
     ]

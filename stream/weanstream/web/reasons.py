@@ -57,9 +57,9 @@ def explain_stretches(
     found = iter(explain_cases(model, cases))
     return [
         Explanation(
-            **total(window, model.confusion),
+            **total(window, model.estimator),
             **bounds(*stretch),
-            baseline=Bucket(**total(before, model.confusion), **bounds(before.start, before.end))
+            baseline=Bucket(**total(before, model.estimator), **bounds(before.start, before.end))
             if before
             else None,
             emotions={emotion: Why(*next(found)) for emotion in EMOTIONS},

@@ -104,14 +104,14 @@ class Views:
     def summaries(
         self, layout: Fingerprint, events: Sequence[str], alerts: dict[str, list[Mark]]
     ) -> list[Summary]:
-        confusion, now = self.model_for(layout).confusion, self.clock()
+        estimator, now = self.model_for(layout).estimator, self.clock()
         histories = History.by_event(self.state.timelines(events), layout.window)
         rows = []
         for event in filter(histories.__contains__, events):
             raised = alerts.get(event, [])
             known = histories[event].believable(now)
             volume = known.within(known.best_span(now, bool(raised))).volume(_SPARK_STEPS)
-            total = mixes.total(histories[event], confusion)
+            total = mixes.total(histories[event], estimator)
             rows.append(Summary(**total, event=event, volume=volume, alerts=raised))
         return rows
 
@@ -126,13 +126,13 @@ class Views:
         # Whole buckets, so that each is what `explanation` finds between its start and its end.
         if shown.start > UNDATED:
             shown = known.between(shown.start, shown.end).merged(shown.length)
-        buckets = mixes.buckets(shown, model.confusion)
+        buckets = mixes.buckets(shown, model.estimator)
         undated = history[history.starts <= UNDATED].size if known.start > UNDATED else 0
         facets = self.state.facets(event)
         return Detail(
             event=event,
             total=Bucket(
-                **mixes.total(history, model.confusion), **mixes.bounds(known.start, known.end)
+                **mixes.total(history, model.estimator), **mixes.bounds(known.start, known.end)
             ),
             span=span,
             step_seconds=shown.length // 1000,
@@ -141,8 +141,8 @@ class Views:
             outside=history.size - shown.size - undated,
             undated=undated,
             alerts=alerts,
-            platforms=mixes.splits(facets, "platform", model.confusion),
-            categories=mixes.splits(facets, "category", model.confusion),
+            platforms=mixes.splits(facets, "platform", model.estimator),
+            categories=mixes.splits(facets, "category", model.estimator),
         )
 
     def explanation(self, query: ReasonsQuery) -> Explanation:

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_array
 
-from weanstream.methods.shares import Floats, Shares, estimate, positive_share
+from weanstream.methods.shares import Estimator, Floats, Shares, positive_share
 from weanstream.training.evaluate.bootstrap import RESAMPLES, Figure, Rows, figure
 from weanstream.training.evaluate.labels import Classes
 
@@ -47,10 +47,10 @@ class Mixes:
         draws = csr_array((np.ones(len(wanted)), places), shape=(_MIXES, len(classes.truth)))
         return cls(classes, draws, counts / size)
 
-    def estimate(self, counted: Floats, confusion: Floats | None) -> Shares:
+    def estimate(self, counted: Floats, estimator: Estimator) -> Shares:
         """`counted` is what each post adds to its window's sums: nothing, if it is spam."""
         posts = np.sign(counted.sum(axis=1))
-        return estimate(np.asarray(self.draws @ counted), np.asarray(self.draws @ posts), confusion)
+        return estimator.estimate(np.asarray(self.draws @ counted), np.asarray(self.draws @ posts))
 
     def errors(self, shares: Floats) -> tuple[float, float]:
         """Of the classes' shares, and of the positive share. An undefined one counts as a half."""
@@ -70,22 +70,22 @@ def _draw(truth: Rows, wanted: Rows, rng: np.random.Generator) -> Rows:
 
 
 def share_scores(
-    classes: Classes, counted: Floats, confusion: Floats | None, seed: int, size: int = MIX_POSTS
+    classes: Classes, counted: Floats, estimator: Estimator, seed: int, size: int = MIX_POSTS
 ) -> ShareScores:
     """The intervals come from resampling the labelled posts that the mixes are drawn from."""
     mixes = Mixes.of(classes, size, seed)
     rng = np.random.default_rng(seed)
 
-    def errors(vectors: Floats, matrix: Floats | None) -> tuple[float, float]:
+    def errors(vectors: Floats, matrix: Estimator) -> tuple[float, float]:
         return mixes.errors(mixes.estimate(vectors, matrix).shares)
 
     resamples = (counted[_draw(classes.truth, classes.truth, rng)] for _ in range(RESAMPLES))
-    error, positive = zip(*(errors(vectors, confusion) for vectors in resamples), strict=True)
-    found = mixes.estimate(counted, confusion)
+    error, positive = zip(*(errors(vectors, estimator) for vectors in resamples), strict=True)
+    found = mixes.estimate(counted, estimator)
     single = (classes.merge.sum(axis=0) == 1) & mixes.truth.any(axis=0)
     low, high = (bound @ classes.merge[:, single] for bound in (found.low, found.high))
     covered = (low <= mixes.truth[:, single]) & (mixes.truth[:, single] <= high)
-    ours, plain = mixes.errors(found.shares), errors(counted, None)
+    ours, plain = mixes.errors(found.shares), errors(counted, Estimator())
     return ShareScores(
         size,
         figure(ours[0], error),

@@ -41,7 +41,7 @@ def measure(engine: Engine, posts: pl.DataFrame, seed: int = 0, folds: int = 1) 
         chosen = classes.chosen(scored["label"])
         report.labels = label_scores(classes, chosen, seed)
         report.calibration = calibration(classes, chosen, scored.select(LABELS).to_numpy(), seed)
-        report.shares = share_scores(classes, counted(scored), model.confusion, seed)
+        report.shares = share_scores(classes, counted(scored), model.estimator, seed)
     split = Split.of(posts, model.reader, seed)
     report.hidden_emoticons = hidden_scores(engine, split, folds, seed)
     return report
