@@ -56,12 +56,21 @@ class AnalyzeOptions(ScoreOptions, total=False):
     network_window: str
     config: Mapping[str, Any]
     event: str
+    platform: str
     text_column: str
     id_column: str
     time_column: str
     event_column: str
     category_column: str
     platform_column: str
+    author_column: str
+    author_name_column: str
+    parent_id_column: str
+    root_id_column: str
+    region_column: str
+    likes_column: str
+    reposts_column: str
+    url_column: str
     input_format: str
     encoding: str
     separator: str

@@ -28,7 +28,14 @@ POSTS = pl.Schema(
         "events": pl.List(pl.String),  # as given; null or empty when the input names none
         "category": pl.String(),
         "platform": pl.String(),
-        "author": pl.String(),
+        "author": pl.String(),  # the account's id, or else its name
+        "author_name": pl.String(),
+        "parent_id": pl.String(),  # the post that a reply or repost answers; never its own id
+        "root_id": pl.String(),  # its thread's first post; null on that post, and when unknown
+        "region": pl.String(),  # IP 属地, such as 广东
+        "likes": pl.Int64(),
+        "reposts": pl.Int64(),
+        "url": pl.String(),  # always http or https
     }
 )
 

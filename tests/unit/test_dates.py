@@ -14,7 +14,7 @@ BEIJING = timezone(timedelta(hours=8))
 
 
 def one(text, crawled=None, order=None):
-    times, reasons = read_times(pl.Series([text], dtype=pl.String), None, crawled, order)
+    times, reasons, _ = read_times(pl.Series([text], dtype=pl.String), None, crawled, order)
     return reasons.get(0, times[0])
 
 
@@ -124,7 +124,7 @@ NEAR_DATES = st.one_of(
 @settings(max_examples=150)
 @given(st.lists(NEAR_DATES, max_size=12))
 def test_bulk_reading_agrees_with_the_reference(texts):
-    times, reasons = read_times(pl.Series(texts, dtype=pl.String), None, MORNING)
+    times, reasons, _ = read_times(pl.Series(texts, dtype=pl.String), None, MORNING)
     for row, text in enumerate(texts):
         try:
             expected = read_time(text, MORNING)

@@ -32,6 +32,8 @@ def nested(levels: int):
 
 def test_the_documented_shape():
     given = {"id": "1", "category": "社会", "platform": "微博", "author": "7"}
+    given |= {"author_name": "示例甲", "parent_id": "2", "root_id": "3", "region": "广东"}
+    given |= {"likes": 12, "reposts": 0, "url": "https://example.com/1"}
     assert post(created_at="2024-07-01T20:05:09+08:00", event="暴雨", **given) == given | {
         "text": "好",
         "time": instant("2024-07-01T12:05:09Z"),

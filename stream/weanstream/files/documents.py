@@ -12,7 +12,8 @@ from weanstream.errors import InputError
 from weanstream.files.account import Account, Chunk
 from weanstream.posts.decode import Found
 from weanstream.posts.names import match_names
-from weanstream.posts.objects import TOO_DEEP, as_text
+from weanstream.posts.nesting import TOO_DEEP
+from weanstream.posts.objects import as_text
 
 _CHUNK_OBJECTS = 5_000
 _COLUMNS = 500
@@ -64,7 +65,7 @@ def object_chunks(
 def note_rivals(found: Found, names: Mapping[str, str], account: Account, name: str) -> None:
     for item in islice(found.items.values(), 1):
         keys = list(map(str, item)) if isinstance(item, Mapping) else []
-        places, rivals = match_names(keys, names)
+        places, rivals, _ = match_names(keys, names)
         if rivals:
             account.note(
                 f"{name}: the text is read from {keys[places['text']]!r}, not from "

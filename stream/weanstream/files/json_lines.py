@@ -10,10 +10,12 @@ import polars as pl
 from weanstream.files.account import Account, Chunk
 from weanstream.files.documents import found_chunk, note_rivals
 from weanstream.posts import limits
-from weanstream.posts.decode import OWN_KEYS, Found, find_in_messages, parse_json
+from weanstream.posts.decode import OWN_KEYS as _KEYS
+from weanstream.posts.decode import Found, find_in_messages, parse_json
 from weanstream.prefetch import prefetch_map
 
 _AHEAD = 2
+OWN_KEYS = dict(list(_KEYS.items())[:7])
 
 # polars gives up on a whole column for one bad value, so it gets only lines that are proven good:
 # known keys, string values, and no half of a surrogate pair.

@@ -20,7 +20,7 @@ from weanstream.files.sources import Source, find_sources
 from weanstream.files.tables import NoPostsError
 from weanstream.posts.ids import fingerprints
 from weanstream.posts.names import NONE
-from weanstream.posts.options import Reading
+from weanstream.posts.options import Reading, column_flag
 from weanstream.posts.shape import shape_posts
 from weanstream.posts.spellings import AMBIGUOUS
 from weanstream.records import POSTS
@@ -110,7 +110,7 @@ class _Collector:
             parts.append(posts)
         for role, column in reading.names.items():
             if column != NONE and role not in roles and tally["posts"]:
-                raise InputError(f"no post has a value for --{role}-column {column!r}")
+                raise InputError(f"no post has a value for {column_flag(role)} {column!r}")
         self._remark(name, tally, reading)
         # Excel keeps 15 digits of a number, and writes zeros for the rest.
         origin = CUT if tally["long"] and not tally["whole"] else OWN

@@ -11,6 +11,7 @@ import polars as pl
 from weanstream.errors import InputError
 from weanstream.files.account import Account, Chunk, printable
 from weanstream.posts.names import NONE, match_names
+from weanstream.posts.options import column_flag
 
 HEADER_SEARCH = 50
 """The header is among this many first rows."""
@@ -32,6 +33,7 @@ class Rows(NamedTuple):
 class Header:
     names: list[str]
     places: Mapping[str, int]
+    implied: Mapping[str, str]
 
 
 def header_strength(cells: Sequence[str], chosen: Mapping[str, str]) -> int:
@@ -47,14 +49,14 @@ def numbered(chosen: Mapping[str, str]) -> bool:
 
 def read_header(cells: Sequence[str], chosen: Mapping[str, str]) -> Header:
     names = [cell.strip(_PADDING) for cell in cells]
-    places, rivals = match_names(names, chosen)
+    places, rivals, implied = match_names(names, chosen)
     for role, name in chosen.items():
         if name != NONE and role not in places:
-            raise InputError(f"--{role}-column {name!r} is not among {_listed(names)}")
+            raise InputError(f"{column_flag(role)} {name!r} is not among {_listed(names)}")
     if rivals:
         both = _listed([names[at] for at in (places["text"], *rivals)])
         raise InputError(f"the text could be in any of {both}; choose one with --text-column")
-    return Header(names, places)
+    return Header(names, places, implied)
 
 
 def no_header(rows: Sequence[Sequence[str]], chosen: Mapping[str, str]) -> NoPostsError:
@@ -97,7 +99,8 @@ def table_chunks(
 def _first_header(rows: list[list[str]], chosen: Mapping[str, str]) -> tuple[Header, int]:
     """With the index of the first row of data."""
     strengths = [header_strength(row, chosen) for row in rows]
-    best = strengths.index(max(strengths))
+    # A title may name one role by chance. A later header, even a richer one, has its own rows.
+    best = next(at for at, each in enumerate(strengths) if each >= min(max(strengths), 2))
     if numbered(chosen) and not (best == 0 and strengths[0]):
         return read_header([str(at + 1) for at in range(max(map(len, rows)))], chosen), 0
     if not strengths[best]:
@@ -156,7 +159,10 @@ def _take(
         return pl.Series(list(map(itemgetter(place), cells)), dtype=pl.String)
 
     chunk = Chunk(
-        columns={role: column(place) for role, place in header.places.items()},
+        columns={role: column(place) for role, place in header.places.items()}
+        | {
+            role: pl.repeat(value, len(cells), eager=True) for role, value in header.implied.items()
+        },
         lines=lines,
         reasons={new: refused[at] for new, at in enumerate(kept) if at in refused}
         if refused

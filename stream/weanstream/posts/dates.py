@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from weanstream.posts import limits
-from weanstream.posts.spellings import DateOrder, read_time
+from weanstream.posts.spellings import REGION_AFTER, DateOrder, read_time
 from weanstream.records import BEIJING_OFFSET
 
 OUT_OF_RANGE = f"the time is outside the years {limits.FIRST_YEAR} to {limits.LAST_YEAR}"
@@ -53,6 +53,8 @@ class Times(NamedTuple):
     times: pl.Series
     reasons: dict[int, str]
     """Why each unreadable row is so."""
+    regions: pl.Series | None = None
+    """The region that follows each time, if any does."""
 
 
 def read_times(
@@ -90,9 +92,9 @@ def read_times(
     results = list(map(read_one, texts.gather(rows).to_list(), crawl_times))
     read = pl.Series([None if isinstance(each, str) else each for each in results], dtype=pl.Int64)
     pairs = zip(rows.to_list(), results, strict=True)
-    return Times(
-        times.scatter(rows, read), {row: why for row, why in pairs if isinstance(why, str)}
-    )
+    reasons = {row: why for row, why in pairs if isinstance(why, str)}
+    groups = texts.str.strip_chars().str.extract_groups(REGION_AFTER).struct.unnest()
+    return Times(times.scatter(rows, read), reasons, groups.select(pl.coalesce("*")).to_series())
 
 
 def _crawl_time(text: str | None, order: DateOrder | None) -> int | None:

@@ -1,16 +1,18 @@
 """JSON messages to POSTS: Kafka's values, and the lines of a file."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
 
 from weanstream.posts import limits
-from weanstream.posts.objects import TOO_DEEP, Fields, find_posts, read_fields, to_columns
+from weanstream.posts.nesting import TOO_DEEP, find_posts, read_thread
+from weanstream.posts.objects import Fields, to_columns
 from weanstream.posts.options import Reading
 from weanstream.posts.shape import shape_posts
 
@@ -31,10 +33,23 @@ class _Own(msgspec.Struct, gc=False, kw_only=True, forbid_unknown_fields=True):
     author: str | int | None = None
 
 
-OWN_KEYS = dict(zip(_Own.__struct_encode_fields__, _Own.__struct_fields__, strict=True))
+class _Detailed(_Own, gc=False, kw_only=True, forbid_unknown_fields=True):
+    """The rest of it, kept apart so that a stream without these keys pays nothing for them."""
+
+    author_name: str | None = None
+    parent_id: str | int | None = None
+    root_id: str | int | None = None
+    region: str | None = None
+    likes: int | None = None
+    reposts: int | None = None
+    url: str | None = None
+
+
+OWN_KEYS = dict(zip(_Detailed.__struct_encode_fields__, _Detailed.__struct_fields__, strict=True))
 """The role of each documented key."""
 
-_decode_own = msgspec.json.Decoder(_Own).decode
+_DETAILS = set(_Detailed.__struct_fields__) - set(_Own.__struct_fields__)
+_DECODERS = {shape: msgspec.json.Decoder(shape).decode for shape in (_Own, _Detailed)}
 
 
 class Decoded(NamedTuple):
@@ -56,6 +71,8 @@ class Found:
     reasons: dict[int, str] = field(default_factory=dict)
     empty: list[int] = field(default_factory=list)
     """Envelopes with nothing in them."""
+    shape: type[_Own] = _Own
+    """Of the fields that took the fast path."""
 
     def add(self, row: int, value: Any, names: Mapping[str, str]) -> None:
         try:
@@ -64,13 +81,13 @@ class Found:
             return self.refuse(row, str(error))
         if not items:
             self.empty.append(row)
-        for item in items:
+        for item, fields in chain.from_iterable(read_thread(each, names) for each in items):
             self.items[len(self.fields)] = item
-            try:
-                self.fields.append(read_fields(item, names))
+            if isinstance(fields, str):
+                self.refuse(row, fields)
+            else:
+                self.fields.append(fields)
                 self.rows.append(row)
-            except ValueError as error:
-                self.refuse(row, str(error))
         return None
 
     def refuse(self, row: int, reason: str) -> None:
@@ -79,9 +96,11 @@ class Found:
         self.rows.append(row)
 
     def columns(self) -> dict[str, pl.Series]:
-        columns = to_columns(self.fields, _Own.__struct_fields__)
+        common = self.shape.__struct_fields__
+        columns = to_columns(self.fields, common)
         others = {at: self.fields[at] for at in self.items}
-        rare = to_columns(list(others.values()), _RARE_ROLES)
+        rare_roles = [role for role in Fields.__struct_fields__ if role not in common]
+        rare = to_columns(list(others.values()), rare_roles)
         for role, values in rare.items():
             column = pl.Series(role, dtype=pl.String).extend_constant(None, len(self.fields))
             columns[role] = column.scatter(list(others), values)
@@ -90,7 +109,6 @@ class Found:
 
 _NOTHING = Fields()
 _NO_OPTIONS = Reading()
-_RARE_ROLES = Fields.__struct_fields__[len(_Own.__struct_fields__) :]
 
 
 def parse_json(message: Message) -> Any:
@@ -127,35 +145,41 @@ def _too_deep(value: Any) -> bool:
 
 
 def find_in_messages(messages: Sequence[Any], names: Mapping[str, str]) -> Found:
-    """Runs of messages in the documented shape are decoded with no Python between them."""
-    found = Found()
-    fast = not names and max(map(len, filter(None, messages)), default=0) <= limits.MESSAGE_BYTES
-    decode = _decode_own if fast else _decode_checked if not names else _decline
-    remaining = iter(messages)
+    return _find(messages, names, _Own) or _find(messages, names, _Detailed) or Found()
+
+
+def _find(messages: Sequence[Any], names: Mapping[str, str], shape: type[_Own]) -> Found | None:
+    """Runs of messages of this shape are decoded with no Python between them.
+
+    None if a message is of the wider shape, for which it pays to start again.
+    """
+    found, decode = Found(shape=shape), _DECODERS[shape]
+    fast: Iterator[Any] = iter(messages)
+    if names:
+        fast = repeat(None, len(messages))
+    elif max(map(len, filter(None, messages)), default=0) > limits.MESSAGE_BYTES:
+        fast = (each if len(each or "") <= limits.MESSAGE_BYTES else None for each in messages)
     row = 0
     while row < len(messages):
         before = len(found.fields)
         # `extend` keeps what came before the message that stopped it.
         with suppress(msgspec.DecodeError, TypeError, UnicodeError):
-            found.fields.extend(map(decode, remaining))
+            found.fields.extend(map(decode, fast))
         run = len(found.fields) - before
         found.rows.extend(range(row, row + run))
         row += run
         if row < len(messages):
             try:
-                found.add(row, parse_json(messages[row]), names)
+                value = parse_json(messages[row])
             except ValueError as error:
                 found.refuse(row, str(error))
+            else:
+                own = isinstance(value, dict) and value.keys() <= OWN_KEYS.keys()
+                if own and shape is _Own and not _DETAILS.isdisjoint(value):
+                    return None
+                found.add(row, value, names)
             row += 1
     return found
-
-
-def _decode_checked(message: bytes | str) -> _Own:
-    return _decode_own(message) if len(message) <= limits.MESSAGE_BYTES else _decline(message)
-
-
-def _decline(message: bytes | str) -> _Own:
-    raise TypeError
 
 
 def decode_messages(values: Sequence[bytes | None]) -> Decoded:

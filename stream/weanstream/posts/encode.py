@@ -4,7 +4,7 @@ import msgspec
 import polars as pl
 
 from weanstream.posts.markup import escape_texts
-from weanstream.records import iso_time
+from weanstream.records import POSTS, iso_time
 
 
 class _Message(msgspec.Struct, gc=False, omit_defaults=True):
@@ -15,6 +15,13 @@ class _Message(msgspec.Struct, gc=False, omit_defaults=True):
     category: str | None = None
     platform: str | None = None
     author: str | None = None
+    author_name: str | None = None
+    parent_id: str | None = None
+    root_id: str | None = None
+    region: str | None = None
+    likes: int | None = None
+    reposts: int | None = None
+    url: str | None = None
 
 
 def encode_messages(posts: pl.DataFrame) -> list[bytes]:
@@ -24,7 +31,5 @@ def encode_messages(posts: pl.DataFrame) -> list[bytes]:
     encode = msgspec.json.Encoder().encode
     return [
         encode(_Message(id_, text, time, events[0] if len(events or ()) == 1 else events, *rest))
-        for id_, text, time, events, *rest in written.select(
-            "id", "text", "time", "events", "category", "platform", "author"
-        ).iter_rows()
+        for id_, text, time, events, *rest in written.select(POSTS.names()).iter_rows()
     ]

@@ -11,6 +11,7 @@ ID_CHARS = 128
 EVENTS = 64
 EVENT_CHARS = 200
 FACET_CHARS = 100
-"""A category or a platform."""
+"""A category, a platform or a region."""
+URL_CHARS = 2_048
 
 FIRST_YEAR, LAST_YEAR = 1970, 2999

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -47,6 +48,22 @@ def escape_texts(text: pl.Expr) -> pl.Expr:
     )
     changes = f"{_TAG}|{_ENTITY}|{_READ_MORE}|\n转发内容:"
     return pl.when(text.str.contains(changes)).then(escaped).otherwise(text)
+
+
+def with_title(columns: Mapping[str, pl.Series]) -> pl.Series:
+    """The title and then the text, unless one already holds the other."""
+    parts = pl.DataFrame({role: columns.get(role) for role in ("title", "text", "kind")})
+    title, text = (pl.col(role).str.strip_chars() for role in ("title", "text"))
+    # On Zhihu, an answer's title is someone else's question.
+    untitled = (title.fill_null("") == "") | pl.col("kind").cast(pl.String).eq_missing("answer")
+    joined = (
+        pl.when(untitled | text.str.starts_with(title))
+        .then(text)
+        .when(text.is_null() | (text == "-") | title.str.starts_with(text))
+        .then(title)
+        .otherwise(pl.concat_str(title, text, separator="\n"))
+    )
+    return parts.select(joined).to_series()
 
 
 def with_quotation(text: pl.Expr, author: pl.Expr, quoted: pl.Expr) -> pl.Expr:

@@ -1,7 +1,7 @@
 """JSON objects and Python dicts, to columns of text named by their roles."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, time
 from numbers import Integral, Real
 from operator import attrgetter
@@ -10,14 +10,18 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from weanstream.posts import limits
-from weanstream.posts.names import match_names
+from weanstream.posts.names import Match, match_names
 from weanstream.posts.shape import EVENT_JOINER
 
-TOO_DEEP = f"it is nested deeper than {limits.NESTING} levels"
-
-_WRAPPERS = {"data", "mblog", "status", "post", "result", "_source", "hits", "payload"}
-_USER_IDS = ("idstr", "id", "_id", "screen_name", "nick_name", "name")
+_IDS = ("idstr", "id", "_id", "user_id", "uid", "mid")
+_NICKNAMES = ("screen_name", "nick_name", "nickname", "uname", "name")
+_INSIDE = {
+    "text": ("message", "text"),
+    "author": _IDS + _NICKNAMES,
+    "author_name": _NICKNAMES,
+    "parent_id": _IDS,
+}
+"""Where a role's value is, when its key holds an object."""
 _STRICT_ROLES = {"text", "id", "time", "event"}
 
 
@@ -31,7 +35,20 @@ class Fields(msgspec.Struct, gc=False):
     category: str | None = None
     platform: str | None = None
     author: str | None = None
+    author_name: str | None = None
+    parent_id: str | None = None
+    root_id: str | None = None
+    region: str | None = None
+    likes: str | None = None
+    reposts: str | None = None
+    url: str | None = None
+    title: str | None = None
+    kind: str | None = None
     short_id: str | None = None
+    serial_id: str | None = None
+    original_id: str | None = None
+    format: str | None = None
+    id_prefix: str | None = None
     day: str | None = None
     crawled: str | None = None
     quoted: str | None = None
@@ -67,75 +84,59 @@ def as_text(value: Any) -> str | None:
     raise TypeError
 
 
-def _places(item: Mapping[Any, Any], names: Mapping[str, str]) -> Mapping[str, int]:
-    return match_names(tuple(map(str, item)), names).places
-
-
-def find_posts(value: Any, names: Mapping[str, str], depth: int = 0) -> Iterator[Any]:
-    """Whatever should be a post in `value`: itself, or the posts in its envelope."""
-    if depth > limits.NESTING:
-        raise ValueError(TOO_DEEP)
-    if isinstance(value, list):
-        for item in value:
-            yield from find_posts(item, names, depth + 1)
-    elif isinstance(value, Mapping) and (inside := _contents(value, names)) is not None:
-        yield from find_posts(inside, names, depth + 1)
-    else:
-        yield value
-
-
-def _contents(item: Mapping[Any, Any], names: Mapping[str, str]) -> list[Any] | None:
-    """What an envelope holds, or None if this is no envelope."""
-    place = _places(item, names).get("text")
-    if place is not None:
-        key = list(item)[place]
-        if key != "message" and not isinstance(item[key], list | dict):  # "message": "ok"
-            return None
-    inside = [
-        value
-        for key, value in item.items()
-        if (isinstance(value, dict) and key in _WRAPPERS)
-        or (isinstance(value, list) and value and isinstance(value[0], dict))
-    ]
-    if "card_type" in item:  # m.weibo.cn also has cards for advertisements and users
-        return [item[key] for key in ("mblog", "card_group") if item.get(key)]
-    return inside if inside and (place is None or "data" in item or key != "message") else None
+def match_keys(item: Mapping[Any, Any], names: Mapping[str, str]) -> Match:
+    return match_names(tuple(map(str, item)), names)
 
 
 def read_fields(item: Any, names: Mapping[str, str]) -> Fields:
     """Raises ValueError with the reason."""
     if not isinstance(item, Mapping):
         raise ValueError("it is not a JSON object")
-    places = _places(item, names)
+    places, _, implied = match_keys(item, names)
     if "text" not in places:
         raise ValueError("no field has a usual name for the text (see --text-column)")
     values = list(item.values())
-    fields = Fields()
+    fields = Fields(**implied)
     for role, place in places.items():
         value = values[place]
         try:
-            if role == "event" and isinstance(value, list | tuple):
-                events = dict.fromkeys((as_text(name) or "").strip() for name in value)
-                value = EVENT_JOINER.join(filter(None, events))
-            elif role == "author" and isinstance(value, dict):
-                value = next((value[key] for key in _USER_IDS if value.get(key)), None)
+            if role == "user":
+                if isinstance(value, dict) and not fields.author_name:
+                    fields.author_name = as_text(_first(value, _NICKNAMES))
             elif role == "quoted":
-                fields.quoted_author, value = _quotation(value)
-            elif role == "id" and isinstance(value, float) and value >= 1e15 and not value % 1000:
-                value = f"{value:.15E}"  # written as 4.91E+15, and so to be told apart
-            setattr(fields, role, as_text(value))
+                _read_quotation(value, fields)
+            else:
+                setattr(fields, role, as_text(value if type(value) is str else _bare(role, value)))
         except TypeError:
             if role in _STRICT_ROLES:
                 raise ValueError(f"the {role} is neither a string nor a number") from None
     return fields
 
 
-def _quotation(value: Any) -> tuple[str | None, Any]:
+def _bare(role: str, value: Any) -> Any:
+    if role == "event" and isinstance(value, list | tuple):
+        events = dict.fromkeys((as_text(name) or "").strip() for name in value)
+        return EVENT_JOINER.join(filter(None, events))
+    if role in _INSIDE and isinstance(value, dict):
+        return _first(value, _INSIDE[role])
+    if role == "id" and isinstance(value, float) and value >= 1e15 and not value % 1000:
+        return f"{value:.15E}"  # written as 4.91E+15, and so to be told apart
+    return value
+
+
+def _first(item: Mapping[str, Any], keys: Sequence[str]) -> Any:
+    return next((item[key] for key in keys if item.get(key)), None)
+
+
+def _read_quotation(value: Any, fields: Fields) -> None:
     if not isinstance(value, dict):
-        return None, value if isinstance(value, str) and not value.isdigit() else None
+        fields.quoted = as_text(value) if isinstance(value, str) and not value.isdigit() else None
+        return
     user = value["user"] if isinstance(value.get("user"), dict) else value
-    place = _places(value, {}).get("text")
-    return as_text(user.get("screen_name")), None if place is None else list(value.values())[place]
+    place = match_keys(value, {}).places.get("text")
+    fields.quoted_author = as_text(user.get("screen_name"))
+    fields.quoted = None if place is None else as_text(list(value.values())[place])
+    fields.original_id = as_text(_first(value, _IDS[:3])) or fields.original_id
 
 
 def to_columns(rows: Sequence[Any], roles: Sequence[str]) -> dict[str, pl.Series]:

@@ -12,12 +12,20 @@ from weanstream.posts import limits
 from weanstream.posts.spellings import read_time
 from weanstream.settings import setting
 
-_NAMED_ROLES = ("text", "id", "time", "event", "category", "platform")
+_NAMED_ROLES = (
+    *("text", "id", "time", "event", "category", "platform", "author", "author_name"),
+    *("parent_id", "root_id", "region", "likes", "reposts", "url"),
+)
+
+
+def column_flag(role: str) -> str:
+    return f"--{role.replace('_', '-')}-column"
 
 
 @dataclass(frozen=True)
 class Reading:
     event: str | None = setting(None, "The event that every post belongs to.")
+    platform: str | None = setting(None, "The platform of every post that names none.")
     text_column: str | None = setting(
         None, "The column or key with the text. A number, from 1, in a table with no header."
     )
@@ -26,6 +34,18 @@ class Reading:
     event_column: str | None = setting(None, "The column that names the event, or 'none'.")
     category_column: str | None = setting(None, "The column with the news category, or 'none'.")
     platform_column: str | None = setting(None, "The column with the platform, or 'none'.")
+    author_column: str | None = setting(None, "The column with the author's id, or 'none'.")
+    author_name_column: str | None = setting(None, "The column with the author's name, or 'none'.")
+    parent_id_column: str | None = setting(
+        None, "The column with the id of the post that is answered, or 'none'."
+    )
+    root_id_column: str | None = setting(
+        None, "The column with the id of the thread's first post, or 'none'."
+    )
+    region_column: str | None = setting(None, "The column with the region (IP 属地), or 'none'.")
+    likes_column: str | None = setting(None, "The column with the count of likes, or 'none'.")
+    reposts_column: str | None = setting(None, "The column with the count of reposts, or 'none'.")
+    url_column: str | None = setting(None, "The column with the post's link, or 'none'.")
     input_format: Literal["auto", "table", "json", "text"] = setting(
         "auto", "How to read a file that is not a workbook; text is one post a line."
     )
@@ -38,10 +58,12 @@ class Reading:
     )
 
     def __post_init__(self) -> None:
-        if self.event is not None and not 0 < len(self.event.strip()) <= limits.EVENT_CHARS:
-            raise SettingError(f"--event must have 1 to {limits.EVENT_CHARS} characters")
-        if self.event and any("\ud800" <= each <= "\udfff" for each in self.event):
-            raise SettingError("--event is not text in this locale's encoding")
+        for flag, most in (("event", limits.EVENT_CHARS), ("platform", limits.FACET_CHARS)):
+            name = getattr(self, flag)
+            if name is not None and not 0 < len(name.strip()) <= most:
+                raise SettingError(f"--{flag} must have 1 to {most} characters")
+            if name and any("\ud800" <= each <= "\udfff" for each in name):
+                raise SettingError(f"--{flag} is not text in this locale's encoding")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise SettingError("--separator must be one character, or 'tab'")
         if self.date_order not in (None, "ymd", "dmy", "mdy"):

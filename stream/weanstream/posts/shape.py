@@ -1,15 +1,18 @@
 """Columns of text, named by their roles, to POSTS. A row's result never depends on another row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from weanstream.posts import limits
 from weanstream.posts.dates import read_times
-from weanstream.posts.ids import ROUNDED, clean_ids, tell_apart
-from weanstream.posts.markup import clean_texts, with_quotation
+from weanstream.posts.details import counts, links, regions, thread_ids
+from weanstream.posts.ids import ROUNDED, clean_ids, prefixed_ids, tell_apart
+from weanstream.posts.markup import clean_texts, with_quotation, with_title
+from weanstream.posts.names import NONE
 from weanstream.posts.options import Reading
+from weanstream.records import POSTS
 
 NO_TEXT = "there is no text"
 LONG_TEXT = f"the text is longer than {limits.TEXT_CHARS:,} characters"
@@ -24,6 +27,14 @@ _TOO_LONG = {
     "platform": (limits.FACET_CHARS, f"the platform is over {limits.FACET_CHARS} characters"),
     "author": (limits.ID_CHARS, f"the author is longer than {limits.ID_CHARS} characters"),
 }
+_DETAILS: dict[str, Callable[[pl.Series], pl.Series]] = {
+    "author_name": lambda names: names.str.head(limits.ID_CHARS),
+    "region": regions,
+    "likes": counts,
+    "reposts": counts,
+    "url": links,
+}
+_ANSWERED = ("parent_id", "root_id", "original_id")
 _MANY_EVENTS = f"there are more than {limits.EVENTS} events"
 _LONG_EVENT = f"an event's name is longer than {limits.EVENT_CHARS} characters"
 _BLANKS = ["", "null", "NULL", "None", "nan", "NaN", "N/A", "#N/A", r"\N", "无"]
@@ -61,8 +72,18 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
         blank = values.is_in(_BLANKS) if role.endswith("id") else values == ""
         return values.set(blank.fill_null(False), None) if blank.any() else values
 
+    if "title" in columns:
+        columns = {**columns, "text": with_title(columns)}
+    if "id_prefix" in columns:
+        columns = {**columns, **prefixed_ids(columns)}
     reject(columns["text"].is_null(), NO_TEXT)
     fields = {role: tidy(role) for role in ("id", "category", "platform", "author")}
+    if "serial_id" in columns:
+        fields["id"] = fields["id"].fill_null(tidy("serial_id"))
+    if reading.platform:
+        fields["platform"] = fields["platform"].fill_null(reading.platform.strip())
+    elif "format" in columns and reading.platform_column != NONE:
+        fields["platform"] = fields["platform"].fill_null(columns["format"])
     fields["text"] = _texts(columns)
     reject(fields["text"].is_null(), LONG_TEXT)
     for role, (limit, reason) in _TOO_LONG.items():
@@ -79,16 +100,22 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
             longest = events.list.eval(pl.element().str.len_chars()).list.max()
             reject(longest > limits.EVENT_CHARS, _LONG_EVENT)
 
-    times = _nulls(pl.Int64(), size)
+    for role, read in _DETAILS.items():
+        if role in columns:
+            fields[role] = read(tidy(role))
     if (written := _written_times(columns)) is not None:
-        times, unread = read_times(
+        fields["time"], unread, beside = read_times(
             written, columns.get("crawled"), reading.crawl_time, reading.date_order
         )
         reasons = unread | reasons
+        if beside is not None and reading.region_column != NONE:
+            fields["region"] = fields.get("region", beside).fill_null(beside)
+    if not columns.keys().isdisjoint(_ANSWERED):
+        fields |= thread_ids(fields["id"], *map(tidy, _ANSWERED))
 
+    fields["events"] = events
     posts = pl.DataFrame(
-        {"id": fields.pop("id"), "text": fields.pop("text"), "time": times, "events": events}
-        | fields
+        {name: fields[name] if name in fields else _nulls(POSTS[name], size) for name in POSTS}
     )
     rounded = posts["id"].str.contains(ROUNDED).arg_true()
     if len(rounded):

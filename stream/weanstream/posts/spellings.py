@@ -19,14 +19,25 @@ _EXCEL_EPOCH = -25_569 * DAY
 _FIRST_SHORT_YEAR = 9  # Weibo opened in 2009, so `24-7-1` is not in 2001
 _MISSING = {"", "-", "无", "null", "none", "nan", "nat", "na", "n/a", "#n/a", r"\n"}
 _UNITS = {"秒": SECOND, "分钟": MINUTE, "分鐘": MINUTE, "小时": HOUR, "小時": HOUR, "天": DAY}
+_UNITS |= dict.fromkeys(("周", "週", "星期"), 7 * DAY) | {"月": 30 * DAY, "年": 365 * DAY}
 _DAYS_BACK = {"今天": 0, "昨天": 1, "前天": 2}
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 
-_AGO = re.compile(rf"(\d{{1,4}}) ?({'|'.join(_UNITS)})前")
+_PROVINCES = """北京 天津 河北 山西 内蒙古 辽宁 吉林 黑龙江 上海 江苏 浙江 安徽 福建 江西 山东 河南
+    湖北 湖南 广东 广西 海南 重庆 四川 贵州 云南 西藏 陕西 甘肃 青海 宁夏 新疆 香港 澳门 台湾"""
+REGION_AFTER = (
+    r"(?:[·•] ?|(?i:ip) ?属地[:：]? ?| 发布于 ?)([一-鿿]{2,10})$"
+    f"|((?:中国)?(?:{'|'.join(_PROVINCES.split())}))$"
+    r"|(?:前|[0-9]) ([一-鿿]{1,6}[国亚兰本坡])$"
+)
+"""Douyin and Xiaohongshu show the region in the same label as the time. One group holds it."""
+
+_REGION_AFTER = re.compile(REGION_AFTER)
+_AGO = re.compile(rf"(\d{{1,4}}) ?[个個]?({'|'.join(_UNITS)})前")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t _]?(\d\d)(\d\d)(\d\d)?(z|[+-]\d{4})?)?")
 _NOISE = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?:星期|周)[一二三四五六日天]|\(\D*\)|\bat\b"
-    r"|(?<=\d)(?:st|nd|rd|th)\b|^'| ?(?:来自|转赞人数).*"
+    r"|(?<=\d)(?:st|nd|rd|th)\b|^'|^(?:编辑|发布|发表)于| ?(?:来自|转赞人数).*"
 )
 _CLOCK = re.compile(
     r"(?:(?<=\d)t|(?P<before>上午|下午|凌晨|早上|中午|晚上) ?)?(?<!\d)(?P<hour>\d\d?)[:时点]"
@@ -47,6 +58,8 @@ def read_time(text: str, crawled: int | None = None, order: DateOrder | None = N
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     if text in _MISSING:
         return None
+    if region := _REGION_AFTER.search(text):
+        text = text[: region.start(3) if region[3] else region.start()]
     try:
         return _instant(_NOISE.sub("", text).strip(), crawled, order)
     except (ValueError, OverflowError) as error:
