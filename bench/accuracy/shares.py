@@ -3,9 +3,9 @@
 from functools import cache
 
 import numpy as np
+from weanstream.training.confusions import shared_confusion
 
 from bench.accuracy.common import SEED
-from weanstream.training.confusions import shared_confusion
 from weanstream.training.evaluate.labels import Classes
 from weanstream.training.evaluate.mixes import MIX_POSTS, share_scores
 from weanstream.training.evaluate.scored import counted
