@@ -273,3 +273,49 @@ def test_threads_share_a_reader():
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(READER.read, batches))
     assert all(READER.read(b).equals(got) for b, got in zip(batches, together, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "tags"),
+    [
+        ("雨好大 #青禾镇暴雨[话题]# #救援[话题]#", ["青禾镇暴雨", "救援"]),
+        ("雨好大 #青禾镇暴雨 #救援", ["青禾镇暴雨", "救援"]),
+        ("雨好大#青禾镇暴雨[泪]", ["青禾镇暴雨"]),
+        ("#青禾镇[超话]##停课 通知#", ["青禾镇", "停课 通知"]),
+        ("学C#开发", []),
+        ("排名 #1", []),
+    ],
+)
+def test_hashtags_of_every_platform(text, tags):
+    assert read(text)["hashtags"] == tags
+    assert "话题" not in read(text)["own"]
+
+
+@pytest.mark.parametrize(
+    ("text", "own"),
+    [
+        ("终于等到这一天了 ???", "终于等到这一天了"),
+        ("路通了 ? ??? 2青禾", "路通了"),
+        ("又停水了 2青禾镇·幸福小区", "又停水了"),
+        ("怎么又停水了 ???", "怎么又停水了 ???"),
+        ("又停水了???", "又停水了???"),
+        ("又停水了 ？？", "又停水了 ??"),
+        ("@示例甲 ???", "???"),
+        ("停水 2小时", "停水 2小时"),
+        ("停水 2天没来了", "停水 2天没来了"),
+    ],
+)
+def test_a_crawlers_residue_goes_and_the_authors_marks_stay(text, own):
+    assert read(text)["own"] == own
+
+
+def test_emoticons_of_every_platform():
+    reading = read("好[飞吻R][tv_大哭][热词系列_没见过][给心心][没见过R][color]")
+    assert reading["own_emoticons"] == ["[飞吻]", "[大哭]", "[给心心]"]
+    assert reading["own"] == "好 color"
+
+
+def test_asking_about_a_qr_code_is_not_spam():
+    assert not read("请教一下，我做的报名二维码扫码以后打不开，该怎么设置？")["spam"]
+    assert not read("这个二维码扫码以后是什么")["spam"]
+    assert read("扫二维码，限时优惠")["spam"]

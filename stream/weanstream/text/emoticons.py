@@ -17,6 +17,10 @@ _DRAWN = f"{faces.PATTERN}|{_EMOJI}"
 _NAME = f"[0-9a-z{HAN}]+"
 # Weibo's sticker series put their own letters before a common name: [lxhx泪].
 _SERIES = r"(?:lxhx|din|ali|ala|xkl|bobo|bofu|xb|moc|gst|ppb|cai|bed|bm|lb|lt)"
+# Xiaohongshu ends each of its names in a letter, and Bilibili starts a series' with the series.
+_XIAOHONGSHU = rf"[0-9a-z]*[{HAN}][0-9a-z{HAN}]*[rh]"
+_BILIBILI = rf"(?:tv|[0-9a-z]*[{HAN}][0-9a-z{HAN}]*)_{_NAME}"
+_AFFIXES = re.compile(rf"(?<=\[)(?:{_NAME}_|{_SERIES})|(?<=[{HAN}])[rh](?=\])")
 _JOINER = "\u200d"
 
 
@@ -31,7 +35,8 @@ class EmoticonTable:
         self._strengths = dict(zip(table["emoticon"], self._values.sum(axis=1), strict=True))
         self._index = pl.Enum(table["emoticon"])
         brackets = table["emoticon"].filter(table["emoticon"].str.starts_with("["))
-        rests = "|".join([*brackets.str.slice(1).str.escape_regex(), rf"{_SERIES}{_NAME}\]"])
+        marked = rf"(?:{_SERIES}{_NAME}|{_XIAOHONGSHU}|{_BILIBILI})\]"
+        rests = "|".join([*brackets.str.slice(1).str.escape_regex(), marked])
         self._brackets = rf"\[(?:{rests})"
 
     @classmethod
@@ -61,7 +66,7 @@ class EmoticonTable:
 
     def candidates(self, folded: pl.Series) -> pl.Series:
         """Lists of whatever may be an emoticon, for `names`."""
-        return folded.str.extract_all(rf"\[{_NAME}\]|{_DRAWN}")
+        return folded.str.extract_all(rf"\[{_NAME}(?:_{_NAME})?\]|{_DRAWN}")
 
     def names(self, found: pl.Series) -> pl.Series:
         """Lists of candidates as lists of table names, less those that the table lacks."""
@@ -85,7 +90,7 @@ class EmoticonTable:
 
     def _name(self, match: str) -> str | None:
         # A sequence that the table lacks, such as 👩‍❤‍👨, means what its strongest picture means.
-        parts = re.sub(rf"\[{_SERIES}", "[", match).split(_JOINER)
+        parts = _AFFIXES.sub("", match).split(_JOINER)
         if known := [part for part in parts if part in self._names]:
             return max(known, key=self._strengths.__getitem__)
         face = faces.face_name(match)

@@ -1,15 +1,22 @@
-"""What Weibo adds to an author's words: hashtags, mentions, links, repost chains, boilerplate."""
+"""What a site adds to an author's words: hashtags, mentions, links, repost chains, boilerplate."""
 
 import polars as pl
 
-from weanstream.text.normalize import HAN
-from weanstream.text.sparing import change_where
+from weanstream.text.normalize import HAN, masked_apply
 
 _PATH = r"[0-9A-Za-z._~%?&=+:-]+"
 # Never two slashes in a row, so that a link does not swallow the `//@` after it.
 _LINK = rf"(?:https?://|www\.|t\.cn/){_PATH}(?:/{_PATH})*(?:/?#[/!0-9A-Za-z_=&?-]+)?"
-_HASHTAG = r"[#＃][^#＃\r\n]{1,64}[#＃]"
-_EDGES = "#＃ \t\u3000\xa0\u200b\ufeff\ue627"
+HASHTAG = "|".join(
+    [
+        r"[#＃][^#＃\r\n]{0,63}[^#＃\s][#＃]",
+        r"[#＃][^#＃\r\n]{1,64}[#＃](?:\s|$)",  # otherwise, in `#雨 #救援`, that # opens a tag
+        r"(?-u:\B)[#＃][0-9]{0,8}\p{L}[\p{L}0-9_·]{1,31}(?:[\s\u200b@\[]|$)",
+    ]
+)
+"""Closed, or open as Douyin writes it. A match may end in the character after the tag."""
+_TAG_KIND = r"\[(?:话题|超话|地点)\]"
+_EDGES = "#＃@[ \r\n\t\u3000\xa0\u200b\ufeff\ue627"
 
 _LETTER = rf"0-9a-z{HAN}\u00c0-\u024f\u0370-\u04ff\u3040-\u30ff\uac00-\ud7af"
 _NAME = rf"@[_-]{{0,4}}[{_LETTER}][{_LETTER}_·-]{{0,29}}"
@@ -18,7 +25,8 @@ _MENTION = rf"(?:回[复覆] ?|我参与了 ?)?{_NAME}(?: 的(?:表态|赞|评�
 _BOILERPLATE = "|".join(
     [
         r"(?:转发|快转)微博|^转发[。.]?$|(?-u:\b)repost(?: weibo)?(?-u:\b)|转发理由:",
-        r"o?网页链接|展开全文c?|收起全文d?|\.\.\. ?全文:?|\[(?:超话|图片|视频|地点|组图共\d+张)\]",
+        r"o?网页链接|展开全文c?|收起全文d?|\.\.\. ?全文:?|\[(?:话题|超话|图片|视频|地点)\]",
+        r"\[组图共\d+张\]",
         r"评论配图|图片评论|查看[图动]片|查看动图|分享(?:图片|视频)|显示地图|发布了头条文章:?",
         r"发起的投票 ?【[^】]{1,60}】,我投给了|这个选项,你也快来表态吧~?",
         r"https?:/{0,2}|&(?:amp|quot|nbsp|lt|gt);",  # what a cut or a crawler leaves behind
@@ -30,11 +38,41 @@ _NOT_WORDS = f"{_LINK}|{_MENTION}|{_BOILERPLATE}"
 _VIDEO = rf"(?:[ l][{_LETTER}_-]+)?的(?:微博|秒拍)视频"
 _KEPT = rf'{_LETTER},.!?;:。、~%"“”《》'
 
+# Saved as GBK, the zero-width marks that end a post become ` ???`. Question marks that follow
+# a question, a name or nothing are the author's.
+_ASKING = (
+    "[吗么呢啥谁哪怎咋]|[为如]何|难道|多[少久]|是不是|有没有|能不能|真的假的|就这|也[行配]|[居竟]然"
+)
+_ASKED = rf"(?:(?:{_ASKING})[^\s。！!，,？?#]{{0,20}}|@[^\s:：]{{1,30}}[:：]?|^)\s+\?+"
+_LOST_MARKS = rf"({_ASKED})|(?:\s+\?+)+(\s|#|$)"
+# The icon before a post's location is the digit 2 in Weibo's own font.
+_MEASURES = "个年月日号天次位人分秒点元块万亿千百岁周倍张条只件本名家层楼米斤小孩辆例场种遍句份"
+_PLACE = rf"[{HAN}--了的吗啊呢吧啦么不好没很我你他她是]"
+_LOCATION = (
+    rf"\s2(?:[{HAN}]{{2,12}}·\S{{1,40}}|{_PLACE}{{1,10}}[省市县区州]|天津|日本"
+    rf"|[{_PLACE}--{_MEASURES}]{_PLACE}{{1,3}})[\s\u200b?]*$"
+)
+
+
+def without_residue(raw: pl.Series) -> pl.Series:
+    """Less what a crawler made of the page's icons and invisible marks.
+
+    >>> texts = pl.Series(["通了 ???", "真的吗 ???", "停水 2青禾镇·广场", "等了 2小时"])
+    >>> without_residue(texts).to_list()
+    ['通了', '真的吗 ???', '停水', '等了 2小时']
+    """
+
+    def clean(texts: pl.Series) -> pl.Series:
+        return texts.str.replace(_LOCATION, "").str.replace_all(_LOST_MARKS, "${1}${2}")
+
+    return masked_apply(raw, raw.str.contains_any([" ?", " 2"]), clean)
+
 
 def hashtags(raw: pl.Expr) -> pl.Expr:
     """Each text's distinct hashtags, as written. A link's `#fragment` is none."""
     tagged = pl.when(raw.str.contains("#|＃")).then(raw)
-    found = tagged.str.replace_all(_LINK, " ").str.extract_all(_HASHTAG)
+    bare = tagged.str.replace_all(_LINK, " ").str.replace_all(_TAG_KIND, "")
+    found = bare.str.extract_all(HASHTAG)
     names = found.list.eval(pl.element().str.strip_chars(_EDGES))
     return names.list.filter(pl.element() != "").list.unique(maintain_order=True).fill_null([])
 
@@ -50,7 +88,7 @@ def without_markup(parts: pl.Series) -> pl.Series:
     closed = parts.str.replace_all("\x00", "。", literal=True)
     words = closed.str.replace_all(_NOT_WORDS, " ")
     videos = words.str.contains("视频", literal=True)
-    return change_where(words, videos, lambda few: few.str.replace_all(_VIDEO, " "))
+    return masked_apply(words, videos, lambda few: few.str.replace_all(_VIDEO, " "))
 
 
 def tidy(text: pl.Series) -> pl.Series:

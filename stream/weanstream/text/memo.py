@@ -11,7 +11,7 @@ _ENTRY_BYTES = 40
 
 
 class Memo:
-    """polars numbers each token as it first sees it, and the results are kept in that order.
+    """Results are found by each token's category code, which saves hashing the known words.
 
     >>> Memo(str.upper).of(pl.Series(["a", "b", "a"])).to_list()
     ['A', 'B', 'A']
@@ -23,9 +23,8 @@ class Memo:
         self._clear()
 
     def _clear(self) -> None:
-        self._tokens = pl.Categories.random()
-        # polars forgets the numbers once no column uses them.
-        self._numbered = pl.Series([""], dtype=pl.Categorical(self._tokens))
+        # Codes stay the same for as long as some column uses them.
+        self._tokens = pl.Series([""], dtype=pl.Categorical(pl.Categories.random()))
         self._results = pl.Series(dtype=pl.String)
         self._bytes = 0
 
@@ -33,10 +32,15 @@ class Memo:
         with self._lock:
             if self._bytes > MEMO_BYTES:
                 self._clear()
-            numbers = tokens.cast(self._numbered.dtype).to_physical()
-            places = range(len(self._results), int(numbers.to_numpy().max(initial=0)) + 1)
-            if new := [str(self._tokens[place]) for place in places]:
-                results = pl.Series(list(map(self._function, new)))
-                self._results = pl.concat([self._results, results], rechunk=True)
-                self._bytes += _ENTRY_BYTES * len(new) + len("".join(new).encode())
-            return self._results.gather(numbers)
+            codes = tokens.cast(self._tokens.dtype).to_physical()
+            if (more := int(codes.to_numpy().max(initial=0)) + 1 - len(self._results)) > 0:
+                self._results = self._results.extend_constant(None, more).rechunk()
+            results = self._results.gather(codes)
+            if not results.has_nulls():
+                return results
+            new = pl.DataFrame({"code": codes, "token": tokens}).filter(results.is_null())
+            new = new.unique("code")
+            found = pl.Series(list(map(self._function, new["token"].to_list())), dtype=pl.String)
+            self._results.scatter(new["code"], found)
+            self._bytes += _ENTRY_BYTES * len(new) + int(new["token"].str.len_bytes().sum())
+            return self._results.gather(codes)

@@ -1,14 +1,13 @@
 """One spelling for each way of writing the same thing: width, case, script, spacing, length."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-
-from weanstream.text.sparing import change_where
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 """For use inside a character class."""
@@ -33,6 +32,19 @@ _SPACED = re.compile(
     f"|(?<!{_H}){_H}{_PAUSE}{_H}(?!{_H})"
 )
 _NOT_HAN = re.compile(f"[^{HAN}]+")
+
+
+def masked_apply(
+    texts: pl.Series, mask: pl.Series, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """A search costs as much in a text that it leaves alone, so dear ones get only likely texts.
+
+    >>> texts = pl.Series(["a", "b"])
+    >>> masked_apply(texts, texts == "b", lambda few: few + "!").to_list()
+    ['a', 'b!']
+    """
+    rows = mask.arg_true()
+    return texts if rows.is_empty() else texts.clone().scatter(rows, change(texts.gather(rows)))
 
 
 def fold(texts: pl.Series) -> pl.Series:
@@ -69,7 +81,7 @@ def close_up(texts: pl.Series) -> pl.Series:
     ['气死我了!', '好害怕', '今天 很好']
     """
     # Few texts are spaced out, and only those pay for Python's look-around.
-    return change_where(texts, texts.str.contains(_MAYBE_SPACED), _close_up)
+    return masked_apply(texts, texts.str.contains(_MAYBE_SPACED), _close_up)
 
 
 def _close_up(texts: pl.Series) -> pl.Series:
@@ -88,7 +100,7 @@ def _han_only(match: re.Match[str]) -> str:
 def _folded_codes(texts: pl.Series) -> NDArray[np.uint32]:
     """The whole batch as one array of code points, with a zero between texts."""
     texts = texts.cast(pl.String).fill_null("")
-    texts = change_where(texts, texts.str.contains(_BEYOND_THE_TABLE), _fold_any)
+    texts = masked_apply(texts, texts.str.contains(_BEYOND_THE_TABLE), _fold_any)
     codes = _codes(texts.str.join(_END).item())
     return np.where(codes > 0xFFFF, codes, _folding_table().take(codes, mode="clip"))
 

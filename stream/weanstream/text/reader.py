@@ -9,10 +9,9 @@ from weanstream.text import markup
 from weanstream.text.emoticons import EmoticonTable
 from weanstream.text.lexicon import Lexicon
 from weanstream.text.nodes import NodeFinder
-from weanstream.text.normalize import close_up, fold_and_shorten
+from weanstream.text.normalize import close_up, fold_and_shorten, masked_apply
 from weanstream.text.segment import segmenter_for
 from weanstream.text.spam import is_spam
-from weanstream.text.sparing import change_where
 
 
 class TextReader:
@@ -44,7 +43,9 @@ class TextReader:
         return self._read(distinct), rows
 
     def _read(self, raw: pl.Series) -> pl.DataFrame:
-        posts = pl.DataFrame({"raw": raw, "folded": fold_and_shorten(raw)}).select_seq(
+        posts = pl.DataFrame(
+            {"raw": raw, "folded": fold_and_shorten(markup.without_residue(raw))}
+        ).select_seq(
             markup.split_chain(pl.col("folded")).struct.unnest(),
             hashtags=markup.hashtags(pl.col("raw")),
         )
@@ -66,5 +67,5 @@ class TextReader:
     def _clean(self, parts: pl.Series) -> tuple[pl.Series, pl.Series]:
         texts = markup.without_markup(parts)
         found = self.emoticons.candidates(texts).fill_null([])
-        texts = change_where(texts, found.list.len() > 0, self.emoticons.without)
+        texts = masked_apply(texts, found.list.len() > 0, self.emoticons.without)
         return close_up(markup.tidy(texts).fill_null("")), self.emoticons.names(found)

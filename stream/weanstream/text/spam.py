@@ -47,10 +47,12 @@ _SUGGESTIONS_NEEDED = 2
 _LONG_TEXT = 50
 """Each of this many characters asks for one more suggestive phrase, as news has some by chance."""
 
-# Someone who complains about an advert, warns of one or tells of buying is not advertising.
+# Someone who complains about an advert, warns of one, tells of buying or asks for help is not
+# advertising.
 _ABOUT_ADVERTS = (
     r"骗|广告|垃圾|骚扰|举报|投诉|套路|坑|假货|假的|虚假|谣|警方|警惕|上当|别信|不要信|轻信|烦|恶心|气死"
     r"|无语|讨厌|滚|拉黑|退款|不发货|结果|居然|竟然|根本|凭什么|为什么|没抢到|抢不到|抢到了|买到了|终于"
+    r"|请教|请问|求助|求教|怎么(?:办|回事|设置|弄|解决)|打不开|扫不[了出开上]|用不了|失效|失败"
     r"|吓|害怕|难过|心疼|后悔|哈哈|呜呜|笑死|他妈|尼玛|卧槽"
 )
 
@@ -64,7 +66,9 @@ def is_spam(texts: pl.Series) -> pl.Series:
     if not suspect.any():
         return suspect
     text = pl.first()
-    suggestions = text.str.extract_all(_SUGGESTIVE).list.n_unique()
+    suggestions = (
+        text.str.replace_all("二维码", "扫码").str.extract_all(_SUGGESTIVE).list.n_unique()
+    )
     suggestive = suggestions >= _SUGGESTIONS_NEEDED + text.str.len_chars() // _LONG_TEXT
     spam = (text.str.contains(_CERTAIN) | suggestive) & ~text.str.contains(_ABOUT_ADVERTS)
     verdicts = texts.filter(suspect).to_frame().select_seq(spam).to_series()
