@@ -69,11 +69,11 @@ def flare_up(event: str, angry: Sequence[str] = ANGRY, **fields: str) -> pl.Data
 def add(store: Store, posts: pl.DataFrame, now: int = NOW, using: Engine | None = None) -> None:
     """What a worker would do with them, less the publishing."""
     using = using or engine()
-    store.claim(using.layout("posts"))
+    store.claim(using.fingerprint("posts"))
     changes = using.changes(pl.concat(step.posts for step in replay(using, posts)), now)
     assert store.commit([], changes, now)
     alerter = Alerter(store, using.model, using.windows, using.watchlist, MemoryMonitor())
-    alerter.review(changes.windows.drop("block"), now)
+    alerter.review(changes.windows, now)
     while Refresher(store, using, MemoryMonitor()).step(now + MINUTE):
         pass
 

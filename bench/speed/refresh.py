@@ -36,7 +36,7 @@ def warm_refresh(data: Path, scratch: Path) -> None:
             colds, warms = [], []
             for run in range(5):
                 store = open_store(Redis(server.url, group=f"g{size}.{run}"))
-                store.claim(engine.layout("posts"))
+                store.claim(engine.fingerprint("posts"))
                 refresher, now = Refresher(store, engine, MemoryMonitor()), _MIDNIGHT + DAY
                 for first, count, times in ((0, size, colds), (size, size // 100, warms)):
                     posts = repeated(texts, first, count).with_columns(created_at=dated)

@@ -56,8 +56,22 @@ TOTALS = pl.Schema(
 )
 """`posts` counts spam too; the sums leave it out."""
 
+CELLS = pl.Schema(
+    {"event": pl.String(), "start": pl.Int64(), "dimension": pl.String(), "value": pl.String()}
+    | TOTALS
+)
+"""The one kind of total. WINDOWS are its cells of dimension WHOLE, and SPLITS its sums over time.
+
+`start` is null where the time is not known.
+"""
+WHOLE = ""
 WINDOWS = pl.Schema({"event": pl.String(), "start": pl.Int64(), **TOTALS})
-FACETS = pl.Schema({"event": pl.String(), "facet": pl.String(), "value": pl.String(), **TOTALS})
+SPLITS = pl.Schema({name: kind for name, kind in CELLS.items() if name != "start"})
+
+COUNTED = pl.Schema({"id": pl.String(), "events": pl.List(pl.String)})
+"""The events in which each id has been counted."""
+EVERY_EVENT = ""
+"""Stands for the events of an id that format 1 stored, since it did not record them."""
 
 SAMPLES = pl.Schema(
     {

@@ -160,7 +160,10 @@ class Redis:
 @dataclass(frozen=True)
 class Progress:
     retention: Duration = setting(
-        7 * DAY, "How long a window's totals and ids are kept after its last post arrives."
+        7 * DAY, "How long a window's ids and samples are kept after its last post arrives."
+    )
+    totals_retention: Duration = setting(
+        90 * DAY, "How long its totals are kept: never less than --retention."
     )
     start: str | None = setting(
         None, "Where a new group begins, as an ISO 8601 time.  [default: the start of the topic]"

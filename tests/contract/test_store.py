@@ -1,4 +1,4 @@
-"""One suite for both stores. A test here says what `runtime.ports.Store` promises."""
+"""One suite for both stores. A test here says what `ports.Store` promises."""
 
 from dataclasses import replace
 from unittest.mock import patch
@@ -15,17 +15,30 @@ from weanstream.errors import StateError
 from weanstream.network.edges import edges
 from weanstream.network.graph import Graph
 from weanstream.network.slices import SLICE_SIZE
-from weanstream.pipeline.aggregate import SAMPLE_SIZE
-from weanstream.ports import Move, Position
-from weanstream.records import LABELS
+from weanstream.pipeline.aggregate import DIMENSIONS, SAMPLE_SIZE, Dimension
+from weanstream.ports import ClosedWindowsError, Document, Move, Position
+from weanstream.records import COUNTED, LABELS
 from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.refresh import Refresher
 from weanstream.settings import DAY, HOUR, MINUTE, Redis
-from weanstream.state import pacing
+from weanstream.state import policy
 from weanstream.state.memory import MemoryStore
-from weanstream.state.redis import open_store
+from weanstream.state.redis import connection, open_store
 
 LATER = NOW + MINUTE
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_number_reaches_redis():
+    """Redis 7.2.4 would write a round one as 1.7198e+12."""
+    strict = """local function call(...)
+      for _, each in ipairs({...}) do assert(type(each) == 'string', ...) end
+      return redis.call(...)
+    end"""
+    plain, source = "local call = redis.call", connection.source
+    assert plain in source("commit")
+    with patch.object(connection, "source", lambda name: source(name).replace(plain, strict)):
+        yield
 
 
 @pytest.fixture(scope="module", params=["memory", "redis"])
@@ -35,7 +48,7 @@ def new_store(request):
             store = MemoryStore()
         else:
             store = open_store(Redis(request.getfixturevalue("redis_url"), group=uuid4().hex))
-        store.claim(engine_for(method).layout("posts"))
+        store.claim(engine_for(method).fingerprint("posts"))
         return store
 
     return build
@@ -60,8 +73,17 @@ def publish(store, now=LATER):
     return windows
 
 
-def sweep(store, before):
-    while store.sweep(before):
+def seen(store, ids):
+    known = set(store.counted(ids)["id"])
+    return [each in known for each in ids]
+
+
+def known(**events):
+    return pl.DataFrame(list(events.items()), COUNTED, orient="row")
+
+
+def sweep(store, before, totals_before=0):
+    while store.sweep(before, totals_before):
         pass
 
 
@@ -69,12 +91,12 @@ def refresh(store, now=LATER):
     return Refresher(store, engine_for(), MemoryMonitor()).step(now)
 
 
-def test_another_layout_is_refused_by_name(store):
-    layout = engine_for().layout("posts")
-    store.claim(layout)
+def test_another_fingerprint_is_refused_by_name(store):
+    fingerprint = engine_for().fingerprint("posts")
+    store.claim(fingerprint)
     with pytest.raises(StateError, match=r"window 5m \(this run has 1h\)"):
-        store.claim(replace(layout, window=HOUR))
-    assert store.layout() == layout
+        store.claim(replace(fingerprint, window=HOUR))
+    assert store.fingerprint() == fingerprint
 
 
 def test_a_batch_moves_its_positions_and_cannot_be_applied_twice(store):
@@ -82,7 +104,7 @@ def test_a_batch_moves_its_positions_and_cannot_be_applied_twice(store):
     assert store.commit(moves, changes([post(1)]), NOW)
     assert not store.commit(moves, changes([post(2)]), NOW)
     assert store.positions() == {0: Position("t", 7), 3: Position("t", 2**60)}
-    assert store.seen(["1", "2"]) == [True, False]
+    assert seen(store, ["1", "2"]) == [True, False]
     assert counts(store) == {NOON: 1}
 
 
@@ -90,24 +112,34 @@ def test_one_known_id_refuses_the_whole_batch(store):
     add(store, [post(1)])
     again = changes([post(2), post(1, time=NOON + DAY, event="other")])
     assert not store.commit([Move(0, None, Position("t", 1))], again, NOW)
-    assert (store.positions(), store.seen(["2"]), counts(store)) == ({}, [False], {NOON: 1})
+    assert (store.positions(), seen(store, ["2"]), counts(store)) == ({}, [False], {NOON: 1})
 
 
 def test_a_batch_is_refused_if_an_id_it_left_out_as_counted_is_not(store):
-    add(store, [post(1)])
-    assert not store.commit([], changes([post(2)]), NOW, repeats=["1", "lost"])
-    assert store.commit([], changes([post(2)]), NOW, repeats=["1", "1"])
+    add(store, [post("a")])
+    assert not store.commit([], changes([post(2)]), NOW, known(a=["暴雨"], lost=["暴雨"]))
+    assert store.commit([], changes([post(2)]), NOW, known(a=["暴雨"]))
+
+
+def test_an_id_gains_an_event_only_from_one_who_knows_its_others(store):
+    add(store, [post("a", event=["乙", "甲"])])
+    third = changes([post("a", event="丙")])
+    for wrong in (["甲"], ["甲", "丁"], ["甲", "乙", "丁"]):
+        assert not store.commit([], third, NOW, known(a=wrong))
+    assert store.commit([], third, NOW, known(a=["甲", "乙"]))
+    assert not store.commit([], third, NOW, known(a=["甲", "乙"]))
+    assert sorted(store.counted(["a"])["events"][0]) == sorted("甲乙丙")
 
 
 def test_a_batch_of_thousands_of_ids_and_windows_is_kept_and_expired_whole(store):
     ids = [str(number) for number in range(4_500)]
     add(store, [post(each, "", event=f"e{int(each) % 2_500}") for each in ids])
-    asked = [each for known in ids for each in (known, f"no{known}")]
-    assert store.seen(asked) == [True, False] * len(ids)
+    asked = [each for one in ids for each in (one, f"no{one}")]
+    assert seen(store, asked) == [True, False] * len(ids)
     windows = publish(store)
     assert (len(windows), windows["posts"].sum()) == (2_500, 4_500)
     sweep(store, LATER)
-    assert not any(store.seen(ids))
+    assert not any(seen(store, ids))
 
 
 def test_thousands_of_one_events_windows_are_added_to_and_published(store):
@@ -139,7 +171,7 @@ def test_totals_add_up_and_leave_spam_out_of_the_sums(store):
 def test_a_window_is_leased_to_one_worker_until_the_lease_ends(store):
     add(store, [post(1)])
     assert store.lease_windows(NOW, LATER, 10).is_empty()
-    assert store.lease_windows(NOW + pacing.PUBLISH_DELAY, LATER, 10)["posts"].to_list() == [1]
+    assert store.lease_windows(NOW + policy.PUBLISH_DELAY, LATER, 10)["posts"].to_list() == [1]
     assert store.lease_windows(LATER - 1, LATER, 10).is_empty()
     assert len(publish(store)) == 1
     assert publish(store, LATER + DAY).is_empty()
@@ -249,23 +281,66 @@ def test_a_large_network_is_extended_between_whole_solves(store):
     assert added(LATER + 2 * DAY) is None
 
 
-def test_a_window_expires_whole_after_its_last_arrival(store):
+def test_a_window_closes_after_its_last_arrival_and_keeps_its_totals(store):
     add(store, [post(1), post(2, event="大桥"), post(3, time=NOON + HOUR)])
     add(store, [post(4, time=NOON + HOUR)], LATER)
-    publish(store, LATER + MINUTE)
+    assert refresh(store, LATER + MINUTE)
     sweep(store, NOW)
-    assert store.seen(list("1234")) == [True] * 4
+    assert seen(store, list("1234")) == [True] * 4
     sweep(store, NOW + 1)
-    assert store.seen(list("1234")) == [False, False, True, True]
-    assert (counts(store), store.events()) == ({NOON + HOUR: 2}, ["暴雨"])
-    add(store, [post(1)], LATER)
-    assert counts(store)[NOON] == 1
+    assert seen(store, list("1234")) == [False, False, True, True]
+    assert (counts(store), counts(store, "大桥")) == ({NOON: 1, NOON + HOUR: 2}, {NOON: 1})
+    assert store.samples({"暴雨": [NOON, NOON + HOUR]})["id"].to_list() == ["3", "4"]
+    assert set(store.words(["暴雨", "大桥"])["event"]) == {"暴雨"}
+    assert set(store.network_rows(["暴雨", "大桥"])["event"]) == {"暴雨"}
+    sweep(store, LATER + 1)
+    assert not any(seen(store, list("1234")))
 
 
-def test_an_unpublished_window_does_not_expire(store):
+@pytest.mark.parametrize("totals_before", [0, LATER])
+def test_a_closed_or_expired_window_refuses_the_whole_batch(store, totals_before):
     add(store, [post(1)])
-    sweep(store, NOW + DAY)
-    assert publish(store, NOW + DAY)["posts"].to_list() == [1]
+    publish(store)
+    sweep(store, LATER, totals_before)
+    with pytest.raises(ClosedWindowsError) as closed:
+        add(store, [post(1), post(2, event="大桥"), post(3, time=NOON + HOUR)], LATER)
+    assert closed.value.windows.rows() == [("暴雨", NOON)]
+    assert not any(seen(store, list("123")))
+    add(store, [post(2, event="大桥"), post(3, time=NOON + HOUR)], LATER)
+
+
+def test_a_window_dated_ahead_does_not_shut_out_the_present_when_it_expires(store):
+    add(store, [post(1, time=NOW + 999 * DAY)])
+    publish(store)
+    sweep(store, NOW + DAY, NOW + DAY)
+    assert store.events() == []
+    add(store, [post(2, time=NOW + DAY)], NOW + DAY)
+
+
+def test_a_running_window_stays_open_through_a_pause(store):
+    add(store, [post(1, time=NOW)])
+    sweep(store, NOW + 4 * MINUTE)
+    add(store, [post(2, time=NOW + 4 * MINUTE)], NOW + 4 * MINUTE)
+    assert counts(store) == {NOW: 2}
+
+
+def test_one_events_late_post_renews_no_other_event(store):
+    add(store, [post(1, event=["暴雨", "大桥"]), post(2)])
+    add(store, [post(3, event="大桥")], LATER)
+    sweep(store, LATER)
+    assert store.counted(list("123")).rows() == [("1", ["大桥"]), ("3", ["大桥"])]
+    assert set(store.samples({"暴雨": [NOON], "大桥": [NOON]})["event"]) == {"大桥"}
+
+
+def test_totals_expire_with_their_splits_once_they_are_published(store):
+    add(store, [post(1, platform="甲"), post(2, platform="乙")])
+    add(store, [post(3, time=NOON + HOUR, platform="乙")], LATER)
+    store.swap_alert_state("暴雨", None, b"state", [], NOW, firing=True)
+    sweep(store, LATER, LATER)
+    assert publish(store, NOW + DAY)["posts"].to_list() == [2, 1]
+    sweep(store, LATER + 1, LATER + 1)
+    assert (store.events(), store.firing(), store.alert_states()) == ([], [], {})
+    assert store.splits("暴雨").is_empty()
 
 
 def test_events_are_ranked_by_recent_volume_and_negative_posts(store):
@@ -276,27 +351,128 @@ def test_events_are_ranked_by_recent_volume_and_negative_posts(store):
     assert (store.events(), store.events(1)) == (["angry", "calm", "old"], ["angry"])
 
 
-def test_facets_are_bounded_and_lose_no_post(store):
-    add(store, [post(n, platform=f"a:{n}") for n in range(100)] + [post("x")])
-    facets = store.facets("暴雨")
-    assert (len(facets), facets["posts"].sum()) == (pacing.MAX_FACETS + 1, 100)
+def test_events_are_paged_and_searched_as_they_come_and_go(store):
+    add(store, [post(n, time=NOON + n * HOUR, event=f"Messi 香港 {n}") for n in range(3)])
+    assert (store.event_count(), store.events(1, 1)) == (3, ["Messi 香港 1"])
+    assert store.search(["香港", "MESSI"]) == (3, store.events())
+    add(store, [post("new", time=NOON - DAY, event="香港[*")], LATER)
+    assert store.search(["[*"]) == (1, ["香港[*"])
+    publish(store)
+    sweep(store, LATER, LATER)
+    assert store.search(["港"]) == (1, ["香港[*"])
 
 
-def test_alert_state_and_its_letters_are_written_together_or_not_at_all(store):
+def test_a_search_that_matches_thousands_still_leads_with_the_trending(store):
+    add(store, [post("first", "", NOON + DAY, "话题")])
+    add(store, [post(n, "", event=f"话题{n}") for n in range(1_500)], LATER)
+    found = store.search(["话题"])
+    assert (found.total, found.events[0]) == (1_501, "话题")
+
+
+def test_an_event_dated_wholly_ahead_is_listed_last(store):
+    add(store, [post(1, time=NOW + DAY, event="ahead"), post(2)])
+    assert store.events() == ["暴雨", "ahead"]
+
+
+def test_values_are_bounded_largest_first_and_lose_no_post(store):
+    add(store, [post(n, platform=f"a:{min(n, 99)}") for n in range(110)] + [post("x")])
+    add(store, [post("later", time=NOON + HOUR, platform="b")], LATER)
+    splits = dict(store.splits("暴雨").select("value", "posts").rows())
+    assert (len(splits), sum(splits.values())) == (DIMENSIONS["platform"].limit + 1, 111)
+    assert (splits["a:99"], "b" in splits) == (11, False)
+
+    publish(store)
+    sweep(store, LATER, LATER)
+    add(store, [post("last", time=NOON + HOUR, platform="c")], LATER)
+    assert store.splits("暴雨").select("value", "posts").rows() == [("_other", 1), ("c", 1)]
+
+
+def test_a_new_dimension_is_one_entry_and_has_a_time_axis(store, monkeypatch):
+    monkeypatch.setitem(DIMENSIONS, "word", Dimension("words", 10))
+    add(store, [post(1, "暴雨 大桥"), post(2, "暴雨", NOON + HOUR)])
+    assert store.cells("暴雨").select("start", "dimension", "value", "posts").rows() == [
+        (NOON, "word", "大桥", 1),
+        (NOON, "word", "暴雨", 1),
+        (NOON + HOUR, "word", "暴雨", 1),
+    ]
+    assert len(store.cells("暴雨", [NOON + HOUR, 0])) == 1
+
+
+@settings(max_examples=10)
+@given(
+    batches=st.lists(
+        st.lists(st.tuples(st.integers(0, 3), st.sampled_from("甲乙丙")), min_size=1, max_size=5),
+        min_size=1,
+        max_size=4,
+    ),
+    cutoff=st.integers(0, 4),
+)
+def test_splits_cells_and_windows_agree_whatever_has_expired(new_store, batches, cutoff):
+    store = new_store()
+    for turn, batch in enumerate(batches):
+        posts = [
+            post(f"{turn}-{n}", time=NOON + hour * HOUR, platform=platform)
+            for n, (hour, platform) in enumerate(batch)
+        ]
+        add(store, posts, NOW + turn)
+    publish(store)
+    sweep(store, NOW + cutoff, NOW + cutoff)
+    cells, sums = store.cells("暴雨"), pl.col("posts", *LABELS).sum()
+    for key, added in (("start", store.timelines(["暴雨"])), ("value", store.splits("暴雨"))):
+        assert_frame_equal(*(t.group_by(key).agg(sums).sort(key) for t in (cells, added)))
+
+
+def test_large_and_alerting_events_are_refreshed_first_and_starve_none(store):
+    add(store, [post(n, event=f"话题{n}") for n in range(3 * policy.MAX_REFRESHES)])
+    add(store, [post(f"big{n}") for n in range(1_200)] + [post("x", event="警报")], LATER)
+    assert store.swap_alert_state("警报", None, b"state", [], LATER, firing=True)
+    leases = store.lease_refreshes(LATER + policy.REFRESH_SOONEST, NOW + DAY, 100)
+    assert [lease.event for lease in leases[:2]] == ["警报", "暴雨"]
+    assert 2 < len(leases) < 20
+
+
+def test_firing_events_are_known_without_reading_their_states(store):
+    add(store, [post(1)])
+    for old, new, firing, found in [
+        (None, b"1", True, ["暴雨"]),
+        (b"1", b"2", None, ["暴雨"]),
+        (b"stale", b"3", False, ["暴雨"]),
+        (b"2", b"3", False, []),
+    ]:
+        store.swap_alert_state("暴雨", old, new, [], NOW, firing)
+        assert store.firing() == found
+
+
+def test_a_document_is_replaced_only_by_one_who_has_read_it(store):
+    assert store.document("a") == Document(0, None)
+    assert store.swap_document("a", 0, b"\xff", NOW)
+    assert not store.swap_document("a", 0, b"lost", NOW)
+    first = store.document("a")
+    assert store.swap_document("a", first.version, b"", NOW)
+    assert not store.swap_document("a", first.version, None, NOW)
+    sweep(store, NOW + DAY, NOW + DAY)
+    second = store.document("a")
+    assert (first.value, second.value) == (b"\xff", b"")
+    assert store.document_versions() == store.document_versions(["a", "b"]) == {"a": second.version}
+    assert store.swap_document("a", second.version, None, NOW)
+    assert (store.document("a"), store.document_versions()) == (Document(), {})
+
+
+def test_alert_state_and_its_messages_are_written_together_or_not_at_all(store):
     add(store, [post(1)])
     assert store.swap_alert_state("暴雨", None, b"one", [b"z", b"a"], NOW)
     assert not store.swap_alert_state("暴雨", None, b"two", [b"lost"], NOW)
     assert store.alert_states() == store.alert_states(["暴雨", "other"]) == {"暴雨": b"one"}
-    assert store.lease_letters(NOW, LATER, 10) == [b"z", b"a"]
-    assert store.lease_letters(NOW, LATER, 10) == []
-    store.settle_letter(b"z", None)
-    store.settle_letter(b"a", NOW + 5)
-    assert store.lease_letters(NOW + 5, LATER, 10) == [b"a"]
+    assert store.lease_outbox(NOW, LATER, 10) == [b"z", b"a"]
+    assert store.lease_outbox(NOW, LATER, 10) == []
+    store.settle_outbox(b"z", None)
+    store.settle_outbox(b"a", NOW + 5)
+    assert store.lease_outbox(NOW + 5, LATER, 10) == [b"a"]
 
 
-def test_a_turn_is_taken_once(store):
-    assert [store.take_turn("a", now, now + 10) for now in (0, 9, 10)] == [True, False, True]
-    assert store.take_turn("b", 10, 20)
+def test_a_lock_is_taken_once(store):
+    assert [store.try_lock("a", now, now + 10) for now in (0, 9, 10)] == [True, False, True]
+    assert store.try_lock("b", 10, 20)
 
 
 @settings(max_examples=15)
@@ -313,3 +489,4 @@ def test_any_name_is_only_a_name(new_store, names):
             (name, f"暴雨{name}大桥")
         ]
         assert "大桥" in store.words([name])["word"]
+        assert store.counted([name]).rows() == [(name, [name])]

@@ -19,8 +19,7 @@ from tests.servers import RedisServer
 from weanstream.alerts.state import decode_state
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
-from weanstream.ports import Position
-from weanstream.runtime.checkpoint import Ports
+from weanstream.ports import Ports, Position
 from weanstream.runtime.memory_log import MemoryLog
 from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.worker import Worker
@@ -93,7 +92,9 @@ def test_format_1_opens_whole(restored):
     assert store.events() == [EVENT]
     assert store.positions() == {0: Position("fixture", 121)}
     assert store.timelines([EVENT])["posts"].to_list() == [31, 30, 30, 30]
-    assert store.facets(EVENT).select("value", "posts").rows() == [("微博", 120)]
+    assert store.cells(EVENT).select("start", "value", "posts").rows() == [(None, "微博", 120)]
+    assert store.splits(EVENT).select("value", "posts").rows() == [("微博", 120)]
+    assert store.firing() == [EVENT]
     assert sorted(store.samples({EVENT: [START + WINDOW]})["text"]) == sorted(texts(30, 0))
     assert len(store.network_rows([EVENT])) == 121
     assert "物业" in store.words([EVENT])["word"]
@@ -114,8 +115,9 @@ def test_a_worker_goes_on_from_format_1_and_expires_all_of_it(restored):
     assert [record["posts"] for record in found if record["type"] == "event"] == [31, 31]
     assert [record["emotion"] for record in found if record["type"] == "alert"] == ["anger"]
 
-    store.sweep(NOW + DAY)
-    assert {key.rpartition(b":")[2] for key in keys()} <= {b"layout", b"positions", b"turns"}
+    store.sweep(NOW + DAY, NOW + DAY)
+    lasting = {b"layout", b"positions", b"watermarks", b"locks", b"turns", b"alerts"}
+    assert {key.rpartition(b":")[2] for key in keys()} <= lasting
 
 
 def test_a_format_1_model_scores_as_it_did():

@@ -124,7 +124,7 @@ def test_dead_letters_match_their_schema_and_keep_the_input():
 def test_doctor_passes_a_sound_set_up_and_says_what_to_change(kafka_address):
     with RedisServer({"appendonly": "yes"}) as redis:
         settings = flags(kafka=kafka_address, redis=redis.url, input_topic=(topic := unique("in")))
-        open_store(Redis(redis.url)).claim(engine_for().layout(topic))
+        open_store(Redis(redis.url)).claim(engine_for().fingerprint(topic))
         sound = run("doctor", *settings)
         assert sound.returncode == 0
         assert f"topic {topic} is missing" in sound.stdout

@@ -17,13 +17,14 @@ import polars as pl
 from tests.building import NOON, NOW, engine_for, frame, message, post
 from weanstream.errors import UnavailableError
 from weanstream.pipeline.engine import Engine
+from weanstream.ports import Ports
 from weanstream.records import floor_time
-from weanstream.runtime.checkpoint import Consumer, Ports
+from weanstream.runtime.consumer import Consumer
 from weanstream.runtime.memory_log import MemoryLog
 from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.publish import Publisher
 from weanstream.runtime.refresh import Refresher
-from weanstream.settings import DAY, MINUTE, Outputs
+from weanstream.settings import MINUTE, Outputs, Progress
 from weanstream.state.memory import MemoryStore
 
 PARTITIONS = 3
@@ -45,7 +46,7 @@ def quick_engine():
 
     class Remembering(Engine):
         def observe(self, posts):
-            return observed[posts["id"].cast(pl.Int64)].with_columns(row=posts["row"])
+            return observed[posts["id"].cast(pl.Int64)].with_columns(posts["row", "events"])
 
     return Remembering(engine_for().model, engine_for().windows)
 
@@ -106,9 +107,9 @@ class Worker:
         faulty = (Faulty(port, self) for port in (self.source, world.log, world.store))
         ports, engine = Ports(*faulty, MemoryMonitor()), quick_engine()
         self.consume = Consumer(
-            ports, engine, engine.layout("posts"), Outputs(), threads=Threads(world)
+            ports, engine, engine.fingerprint("posts"), Outputs(), threads=Threads(world)
         ).step
-        self.publish = Publisher(ports, engine, "emotions", DAY).step
+        self.publish = Publisher(ports, engine, "emotions", Progress()).step
         self.refresh = Refresher(ports.store, engine, ports.monitor).step
 
     def turn(self, task):
@@ -167,8 +168,11 @@ class World:
             worker.turn(self.chance.choice(tasks))
 
     def run(self):
-        """Posts arrive shuffled, some twice on different partitions, among unreadable messages."""
-        values = [message(each) for each in POSTS + self.chance.sample(POSTS, 5)] + [None, b"{"]
+        """Posts arrive shuffled, some twice or once for each event, among unreadable messages."""
+        whole = [each for each in POSTS if each not in POSTS[2::8]]
+        parted = [each | {"events": [event]} for each in POSTS[2::8] for event in each["events"]]
+        copies = whole + parted + self.chance.sample(POSTS, 5)
+        values = [message(each) for each in copies] + [None, b"{"]
         self.chance.shuffle(values)
         while values:
             for _ in range(min(len(values), self.chance.randint(4, 12))):

@@ -21,7 +21,7 @@ def test_the_simulation_catches_a_store_that_forgets_ids(monkeypatch):
     commit = MemoryStore.commit
 
     def forgetful(store, *arguments):
-        store._seen.clear()
+        store._counted.clear()
         return commit(store, *arguments)
 
     monkeypatch.setattr(MemoryStore, "commit", forgetful)

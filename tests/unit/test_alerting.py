@@ -267,7 +267,7 @@ def test_a_dead_receiver_is_given_up(model, caplog):
     group.deliver(12, GIVE_UP // 10)
     assert group.monitor.figures["notifications_dropped"] == 1
     assert "gave up on an alert for receiver 'desk': it is down" in caplog.text
-    assert group.store.lease_letters(group.now + DAY, group.now + DAY, 9) == []
+    assert group.store.lease_outbox(group.now + DAY, group.now + DAY, 9) == []
 
 
 def test_records_wait_for_kafka_without_holding_up_receivers(model, monkeypatch):
@@ -292,7 +292,7 @@ def test_a_send_is_not_repeated_because_the_store_was_away(model, monkeypatch):
     group.feed(posts(RISE))
     one = group.dispatcher()
     with monkeypatch.context() as patch:
-        patch.setattr(group.store, "settle_letter", refuse)
+        patch.setattr(group.store, "settle_outbox", refuse)
         with pytest.raises(UnavailableError):
             one.step(group.now)
     one.step(group.now + HOUR)
@@ -315,7 +315,7 @@ def test_a_hung_receiver_holds_up_nobody_and_no_secret_is_stored(model, monkeypa
         robot = build_receivers(parse_watchlist({"receiver": [chat.table("dingtalk")]}))
         group = Group(model, {"desk": Desk(), **robot})
         group.feed(posts(EPISODE))
-        stored = b"".join(group.store.lease_letters(group.now, group.now, 9))
+        stored = b"".join(group.store.lease_outbox(group.now, group.now, 9))
         assert b"dingtalk" in stored
         assert TOKEN.encode() not in stored
         assert SECRET.encode() not in stored

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.building import NOW, engine_for, message, post
-from weanstream.runtime.checkpoint import Consumer, Ports
+from weanstream.ports import Ports
+from weanstream.runtime.consumer import Consumer
 from weanstream.runtime.memory_log import MemoryLog
 from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.settings import Outputs
@@ -18,7 +19,7 @@ def test_a_batch_of_long_posts_holds_fewer(length, sizes):
     for number in range(4_000):
         log.append("posts", 0, b"", message(post(number, "雨" * length)))
     ports = Ports(log.source("posts", "g"), log, store, MemoryMonitor())
-    consumer = Consumer(ports, engine, engine.layout("posts"), Outputs())
+    consumer = Consumer(ports, engine, engine.fingerprint("posts"), Outputs())
     taken, commit = [], store.commit
 
     def counting(moves, changes, *rest):

@@ -130,10 +130,10 @@ def test_every_method_has_every_view(method):
 
 def test_serve_takes_the_groups_method_and_refuses_another_model():
 
-    scorers, layout = Scorers(None, None), engine("lexicon").layout("posts")
-    assert not scorers(replace(layout, model="lexicon-flat")).intensity
+    scorers, fingerprint = Scorers(None, None), engine("lexicon").fingerprint("posts")
+    assert not scorers(replace(fingerprint, model="lexicon-flat")).intensity
     with pytest.raises(StateError, match="--model and --lexicon"):
-        scorers(replace(layout, model="lexicon-0badf00d"))
+        scorers(replace(fingerprint, model="lexicon-0badf00d"))
 
 
 def scrape(views, watched=(), busiest=50):

@@ -58,7 +58,7 @@ class Alerter:
             self._next_round = now + MINUTE
         elif now >= self._next_round:
             self._next_round = now + min(self._length, MINUTE)
-            if self._store.take_turn("quiet-alerts", now, self._next_round):
+            if self._store.try_lock("quiet-alerts", now, self._next_round):
                 self._expire(now)
 
     def _judge(self, changed: pl.DataFrame, believable: pl.Expr, now: int) -> None:

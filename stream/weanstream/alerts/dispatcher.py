@@ -85,11 +85,11 @@ class Dispatcher:
 
     def _lease(self, now: int) -> dict[str | None, list[_Leased]]:
         places = defaultdict(list)
-        for stored in self._store.lease_letters(now, now + _LEASE, _BATCH):
+        for stored in self._store.lease_outbox(now, now + _LEASE, _BATCH):
             if letter := decode_letter(stored):
                 places[letter.receiver].append(_Leased(stored, letter))
             else:
-                self._store.settle_letter(stored, None)
+                self._store.settle_outbox(stored, None)
                 self._drop("a queued alert is damaged, or of another version")
         return places
 
@@ -100,7 +100,7 @@ class Dispatcher:
         spacing = receiver.spacing if receiver else 0
         ready = [] if place in self._under_way else _in_order(due, unsent)
         if place is not None and ready:
-            turn = not spacing or self._store.take_turn(f"receiver:{place}", now, now + spacing)
+            turn = not spacing or self._store.try_lock(f"receiver:{place}", now, now + spacing)
             ready = ready[:1] if turn else []
         if ready:
             alerts = [each.letter.alert for each in ready]
@@ -109,7 +109,7 @@ class Dispatcher:
         started = {each.stored for each in ready}
         waiting = (each for each in due if each.stored not in started)
         for ahead, each in enumerate(sorted(waiting, key=lambda each: each.letter.queued)):
-            self._store.settle_letter(each.stored, now + ahead * spacing + _LEAST_WAIT)
+            self._store.settle_outbox(each.stored, now + ahead * spacing + _LEAST_WAIT)
 
     def _deliver(self, place: str | None, alerts: Sequence[Alert], now: int) -> None:
         if place is None:
@@ -154,7 +154,7 @@ class Dispatcher:
             "%s did not take an alert, retrying in %d s: %s", where, delay // SECOND, reason
         )
         for each in letters:
-            self._store.settle_letter(each.stored, now + delay)
+            self._store.settle_outbox(each.stored, now + delay)
 
     def _forget(self, letters: Sequence[_Leased], now: int) -> None:
         tickets = defaultdict(set)
@@ -170,7 +170,7 @@ class Dispatcher:
                 if unchanged or self._store.swap_alert_state(event, states[event], new, (), now):
                     del tickets[event]
         for each in letters:
-            self._store.settle_letter(each.stored, None)
+            self._store.settle_outbox(each.stored, None)
 
     def _drop(self, message: str) -> None:
         log.error("%s", message)

@@ -44,7 +44,7 @@ def consume(
     from weanstream.alerts.receivers import build_receivers
     from weanstream.methods.model import Model
     from weanstream.pipeline.engine import Engine
-    from weanstream.runtime.checkpoint import Ports
+    from weanstream.ports import Ports
     from weanstream.runtime.health import Health
     from weanstream.runtime.kafka import ensure_topics, open_sink, open_source
     from weanstream.runtime.metrics import PrometheusMonitor, serve_metrics
@@ -67,20 +67,20 @@ def consume(
         connection = stack.enter_context(closing(store.connection))
         for fault in connection.faults():
             raise SettingError(f"Redis at {connection.address} cannot be used: {fault}")
-        layout = engine.layout(kafka.input_topic)
+        fingerprint = engine.fingerprint(kafka.input_topic)
         # Checked before Kafka is touched, and written after: a run that fails changes nothing.
-        stored = store.layout() or layout
-        switching = progress.switch_model and layout.differs_in_model_alone(stored)
-        if not switching:
-            layout.require_same(stored)
+        stored = store.stored_fingerprint() or fingerprint
+        fingerprint.require_compatible(stored, progress.switch_model)
         ensure_topics(kafka, [kafka.input_topic, *outputs.topics])
         sink = stack.enter_context(closing(open_sink(kafka)))
         source = stack.enter_context(closing(open_source(kafka, redis.group)))
-        if switching:
-            store.switch_model(layout)
+        if fingerprint.model != stored.model:
+            store.switch_model(fingerprint)
             log.warning("group %s has switched from %s", redis.group, stored.model)
         ports = Ports(source, sink, store, monitor)
         worker = Worker(ports, engine, kafka.input_topic, outputs, progress, receivers)
-        log.info("group %s is reading %s with %s", redis.group, kafka.input_topic, layout.model)
+        log.info(
+            "group %s is reading %s with %s", redis.group, kafka.input_topic, fingerprint.model
+        )
         worker.run(stop, health)
     log.info("stopped")

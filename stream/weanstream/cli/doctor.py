@@ -20,8 +20,8 @@ def doctor(
     from weanstream.watchlist import parse_watchlist
 
     build_receivers(parse_watchlist(config))
-    layout = Engine(Model.load(scoring), windows).layout(kafka.input_topic)
-    findings = [*check_kafka(kafka, outputs), *check_redis(redis, layout)]
+    fingerprint = Engine(Model.load(scoring), windows).fingerprint(kafka.input_topic)
+    findings = [*check_kafka(kafka, outputs), *check_redis(redis, fingerprint)]
     for level, text in findings:
         typer.echo(f"{level:<8}{text}")
     if any(level == "fault" for level, _ in findings):

@@ -39,7 +39,7 @@ def network(
     from weanstream.state.redis import open_store
 
     store = open_store(redis)
-    if store.layout() is None:
+    if store.fingerprint() is None:
         raise SettingError(f"group {redis.group} has no state in this Redis; is --group right?")
     rows, words = store.network_rows([event]), store.words([event])
     if rows.is_empty() and store.timelines([event], last=1).is_empty():

@@ -45,7 +45,7 @@ def serve(access: Access, redis: Redis, serving: Serving, config: Config) -> Non
     store, scorers = open_store(redis), Scorers(serving.model, serving.lexicon)
     # A wrong --model stops the start. A Redis that is away does not: the page says so instead.
     with suppress(UnavailableError):
-        if layout := store.layout():
-            scorers(layout)
+        if fingerprint := store.fingerprint():
+            scorers(fingerprint)
     typer.echo(f"Serving group {redis.group} at {server.url}", err=True)
     server.run(build_app(Views(store, scorers, wall_clock), access, watched, serving.metric_events))

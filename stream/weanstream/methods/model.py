@@ -49,6 +49,8 @@ class Model:
     solver: Solver
     estimator: Estimator
     intensity: bool
+    bundled: str = ""
+    """The classifier's part of the name, if it came with the release."""
 
     @classmethod
     def load(cls, settings: Scoring) -> Self:
@@ -75,6 +77,7 @@ class Model:
             solver=Paper(thesaurus) if method == "paper" else Adaptive(thesaurus),
             estimator=Estimator(LABELS, 0.08) if trained else Estimator(PROBABILITIES),
             intensity=settings.intensity,
+            bundled="" if settings.model else prior.name,
         )
 
     @property

@@ -1,17 +1,27 @@
-"""Adding scored posts up: by event and window, and by platform and category."""
+"""Adding scored posts up: by event, window, dimension and value."""
+
+from typing import NamedTuple
 
 import polars as pl
 
-from weanstream.records import FACETS, LABELS, PROBABILITIES, TOTALS, WINDOWS, floor_time
+from weanstream.records import CELLS, LABELS, PROBABILITIES, TOTALS, WHOLE, WINDOWS, floor_time
 
 SAMPLE_SIZE = 200
 """Posts kept from each window, to explain it with."""
 
 
-def last_starts(newest: int, window: int, count: int) -> range:
-    """The starts of so many windows, back from the one that holds `newest`."""
-    last = floor_time(newest, window)
-    return range(last, last - count * window, -window)
+class Dimension(NamedTuple):
+    column: str
+    """Of scored posts: a value, or a list of distinct values. A post with none is left out."""
+    limit: int
+    """Values kept apart in one event. Further ones are added up as `_other`."""
+
+
+DIMENSIONS = {
+    "platform": Dimension("platform", 64),
+    "category": Dimension("category", 64),
+}
+"""The ways in which every window is split. A name holds no colon."""
 
 
 def memberships(scored: pl.DataFrame, window: int) -> pl.DataFrame:
@@ -34,13 +44,15 @@ def window_totals(members: pl.DataFrame) -> pl.DataFrame:
     return totals(members, "event", "start").select(WINDOWS.names())
 
 
-def facet_totals(members: pl.DataFrame) -> pl.DataFrame:
-    found = [
-        totals(members.filter(pl.col(facet).is_not_null()), "event", facet)
-        .rename({facet: "value"})
-        .with_columns(facet=pl.lit(facet))
-        .select(FACETS.names())
-        for facet in ("platform", "category")
-        if members[facet].null_count() < len(members)
-    ]
-    return pl.concat([FACETS.to_frame(), *found])
+def cell_totals(members: pl.DataFrame) -> pl.DataFrame:
+    """CELLS: each window whole, then split by each dimension."""
+    whole = pl.lit(WHOLE)
+    parts = [totals(members, "event", "start").with_columns(dimension=whole, value=whole)]
+    for name, dimension in DIMENSIONS.items():
+        if dimension.column in members and members[dimension.column].count():
+            valued = members.with_columns(value=dimension.column)
+            if valued["value"].dtype == pl.List:
+                valued = valued.explode("value")
+            found = totals(valued.drop_nulls("value"), "event", "start", "value")
+            parts.append(found.with_columns(dimension=pl.lit(name)))
+    return pl.concat(part.select(CELLS.names()) for part in parts)

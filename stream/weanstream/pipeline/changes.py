@@ -7,27 +7,21 @@ import polars as pl
 
 from weanstream.network.sampling import in_sample
 from weanstream.network.slices import SLICE_SIZE, row_line
-from weanstream.pipeline.aggregate import facet_totals, memberships, window_totals
+from weanstream.pipeline.aggregate import cell_totals, memberships
 from weanstream.pipeline.samples import is_sample, sample_line
-from weanstream.records import floor_time
+from weanstream.records import WHOLE, WINDOWS, floor_time
 from weanstream.settings import HOUR, Windows
 
 CLOCK_SLACK = HOUR
 """A post dated further ahead than this is counted in its own window, and affects nothing else."""
 
-_HEAT_HALF_LIFE = HOUR
-_NEGATIVE_HEAT = 3
+_TRENDING_HALF_LIFE = HOUR
+_NEGATIVE_WEIGHT = 3
 
 
-def _blocks(lines: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    return lines.group_by(keys).agg(block=pl.col("line").str.join())
-
-
-def _windows(members: pl.DataFrame) -> pl.DataFrame:
-    samples = members.filter(is_sample()).select("event", "start", line=sample_line())
-    blocks = _blocks(samples, "event", "start")
-    windows = window_totals(members).join(blocks, on=["event", "start"], how="left")
-    return windows.with_columns(pl.col("block").fill_null(""))
+def _samples(members: pl.DataFrame) -> pl.DataFrame:
+    lines = members.filter(is_sample()).select("event", "start", line=sample_line())
+    return lines.group_by("event", "start").agg(block=pl.col("line").str.join())
 
 
 def _slices(members: pl.DataFrame, windows: Windows) -> pl.DataFrame:
@@ -39,46 +33,71 @@ def _slices(members: pl.DataFrame, windows: Windows) -> pl.DataFrame:
     return lines.group_by("event", "start").agg(seen=pl.len(), block=pl.col("line").str.join())
 
 
-def _events(members: pl.DataFrame) -> pl.DataFrame:
-    """Heat is log₂ of a sum in which a post's part halves for every hour of its age, measured
-    back from a fixed time. So it can be added to in any order, and never needs to be decayed.
+def _events(members: pl.DataFrame, dated: pl.Expr) -> pl.DataFrame:
+    """The trending score is log₂ of a sum in which a post's part halves for every hour of its age,
+    measured back from a fixed time. So it can be added to in any order, and is never decayed.
     """
-    negative = pl.sum_horizontal("probability_anger", "probability_sad", "probability_fear").clip(
-        0, 1
+    negative = pl.sum_horizontal("probability_anger", "probability_sad", "probability_fear")
+    time = pl.when(dated).then("time")
+    # Future-dated posts count as very old, so that an event with no others is listed last.
+    weighed = members.select(
+        "event",
+        time,
+        lives=time.fill_null(0) / _TRENDING_HALF_LIFE,
+        weight=1 + _NEGATIVE_WEIGHT * negative.clip(0, 1),
     )
-    weighed = members.select("event", "time", weight=1 + _NEGATIVE_HEAT * negative)
-    newest = pl.col("time").max()
-    recent = pl.col("weight") * 2.0 ** ((pl.col("time") - newest) / _HEAT_HALF_LIFE)
+    latest = pl.col("lives").max()
+    recent = pl.col("weight") * 2.0 ** (pl.col("lives") - latest)
     return weighed.group_by("event").agg(
-        newest=newest, heat=recent.sum().log(2) + newest / _HEAT_HALF_LIFE
+        newest=pl.col("time").max(), trending=recent.sum().log(2) + latest
     )
 
 
 @dataclass(frozen=True)
 class Changes:
-    ids: pl.DataFrame
-    """start, id: the list of ids in each window of time."""
-    windows: pl.DataFrame
-    """WINDOWS, and the `block` to append to each one's sample."""
+    members: pl.DataFrame
+    """event, start, id: each post in each event that it is now counted in."""
+    cells: pl.DataFrame
+    """CELLS."""
+    samples: pl.DataFrame
+    """event, start, and the `block` to append to that window's sample."""
     slices: pl.DataFrame
     """event, start, `seen` (a count of posts) and the `block` of their rows."""
     events: pl.DataFrame
-    """event, `newest` (a time), `heat`."""
-    facets: pl.DataFrame
-    """FACETS."""
+    """event, `newest` (a time; null if all its posts are future-dated), `trending`."""
     spans: Windows
 
     @classmethod
     def of(cls, scored: pl.DataFrame, spans: Windows, now: int) -> Self:
         """From scored posts, all of which have a time."""
         members = memberships(scored, spans.window)
-        believable = members.filter(pl.col("time") <= now + CLOCK_SLACK)
-        start = floor_time(pl.col("time"), spans.window)
+        dated = pl.col("time") <= now + CLOCK_SLACK
         return cls(
-            ids=scored.group_by(start=start).agg("id"),
-            windows=_windows(members),
-            slices=_slices(believable, spans),
-            events=_events(believable),
-            facets=facet_totals(members),
+            members=members.select("event", "start", "id"),
+            cells=cell_totals(members),
+            samples=_samples(members),
+            slices=_slices(members.filter(dated), spans),
+            events=_events(members, dated),
             spans=spans,
+        )
+
+    @property
+    def windows(self) -> pl.DataFrame:
+        """WINDOWS."""
+        return self.cells.filter(dimension=WHOLE).select(WINDOWS.names())
+
+    @property
+    def splits(self) -> pl.DataFrame:
+        """The other CELLS, by event. Its largest values come first, to take any free places."""
+        size = pl.col("posts").sum().over("event", "dimension", "value")
+        return self.cells.filter(pl.col("dimension") != WHOLE).sort("event", -size, "value")
+
+    def arrivals(self, now: int) -> pl.DataFrame:
+        """WINDOWS in order, each with its sample's `block` and the `arrival` that its retention
+        counts from. That is no sooner than its end, so a pause never closes a running window.
+        """
+        end = pl.col("start") + self.spans.window
+        windows = self.windows.join(self.samples, on=["event", "start"], how="left")
+        return windows.sort("event", "start").with_columns(
+            pl.col("block").fill_null(""), arrival=end.clip(now, now + self.spans.window)
         )

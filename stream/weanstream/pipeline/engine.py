@@ -48,10 +48,10 @@ class Engine:
         self.watchlist = watchlist or Watchlist()
         self._assigner = Assigner(self.watchlist)
 
-    def layout(self, input_topic: str) -> Fingerprint:
+    def fingerprint(self, input_topic: str) -> Fingerprint:
         spans, model = self.windows, self.model
         return Fingerprint(
-            spans.window, spans.network_window, model.method, model.name, input_topic
+            spans.window, spans.network_window, model.method, model.name, input_topic, model.bundled
         )
 
     def observe(self, posts: pl.DataFrame) -> pl.DataFrame:

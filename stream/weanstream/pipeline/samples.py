@@ -14,7 +14,8 @@ MAX_CHARACTERS = 300
 
 _FIELDS = pl.Schema({"rank": pl.UInt32(), "post": pl.String()})
 _KEYS = pl.Schema({"event": pl.String(), "start": pl.Int64(), "seen": pl.Int64()})
-_POST = pl.Struct({name: SAMPLES[name] for name in ("id", "time", "text")})
+_POST = {name: kind for name, kind in SAMPLES.items() if name not in _KEYS}
+"""A line is JSON, so a column added to SAMPLES is stored from then on, and null in older lines."""
 
 
 def is_sample() -> pl.Expr:
@@ -24,7 +25,7 @@ def is_sample() -> pl.Expr:
 
 
 def sample_line() -> pl.Expr:
-    post = pl.struct("id", "time", pl.col("text").str.head(MAX_CHARACTERS))
+    post = pl.struct(*_POST).struct.with_fields(pl.field("text").str.head(MAX_CHARACTERS))
     return line(pl.col("rank"), post.struct.json_encode())
 
 
@@ -33,9 +34,9 @@ def read_samples(windows: Sequence[tuple[str, int, int]], blocks: Sequence[bytes
     rows = read_blocks(blocks, pl.DataFrame(windows, _KEYS, orient="row"), _FIELDS)
     kept = rows.filter(in_sample(pl.col("seen"), SAMPLE_SIZE))
     try:
-        posts = kept.with_columns(pl.col("post").str.json_decode(_POST)).unnest("post")
+        posts = kept.with_columns(pl.col("post").str.json_decode(pl.Struct(_POST))).unnest("post")
     except pl.exceptions.PolarsError as error:
         raise StateError("a stored sample is damaged") from error
-    if any(column.has_nulls() for column in posts):
+    if any(posts[name].has_nulls() for name in ("id", "time", "text")):
         raise StateError("a stored sample is damaged")
     return posts.select(SAMPLES.names()).sort("start", "time", "id")

@@ -56,13 +56,13 @@ def _topic(
         yield "warning", f"topic {name} may refuse records; raise max.message.bytes"
 
 
-def check_redis(settings: Redis, layout: Fingerprint) -> Iterator[Finding]:
+def check_redis(settings: Redis, fingerprint: Fingerprint) -> Iterator[Finding]:
     try:
         store = open_store(settings)
         with closing(store.connection):
             yield from _server(store)
-            stored = store.layout()
-            layout.require_same(stored or layout)
+            stored = store.stored_fingerprint()
+            fingerprint.require_compatible(stored or fingerprint)
             state = (
                 f"state of format {stored.format}, with these settings"
                 if stored

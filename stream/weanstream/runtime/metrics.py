@@ -22,6 +22,7 @@ from weanstream.settings import Metrics
 COUNTERS = {
     "posts": "Distinct posts counted.",
     "duplicates": "Posts whose id had already been counted.",
+    "late_posts": "Posts that came too late to be told from repeats, and are in no total.",
     "dead_letters": "Inputs set aside with a reason.",
     "event_records": "Event records published.",
     "refreshes": "Event networks propagated and refined.",

@@ -17,6 +17,8 @@ class Positions:
         self._topic_id = ""
         self._stored: dict[int, Position | None] = {}
         """What the store held for each placed partition when it was last read or written."""
+        self._ends: dict[int, int] = {}
+        """Where each partition ended when it was last placed."""
 
     @property
     def settled(self) -> bool:
@@ -45,6 +47,10 @@ class Positions:
             self._source.seek(partition, self._offset(partition, stored.get(partition)))
             self._stored[partition] = stored.get(partition)
 
+    def rereading(self, fetched: list[Fetched]) -> bool:
+        """Whether some worker may have read any of these messages before."""
+        return any(part.offsets[0] < self._ends.get(part.partition, 0) for part in fetched)
+
     def moves(self, fetched: list[Fetched]) -> list[Move]:
         ends = {part.partition: part.offsets[-1] + 1 for part in fetched}
         return [
@@ -57,6 +63,7 @@ class Positions:
 
     def _offset(self, partition: int, stored: Position | None) -> int:
         first, end = self._source.bounds(partition)
+        self._ends[partition] = end
         if stored is None:
             return first if self._start is None else self._source.offset_at(partition, self._start)
         if stored.topic_id != self._topic_id or stored.offset > end:

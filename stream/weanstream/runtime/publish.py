@@ -6,7 +6,8 @@ from weanstream.alerts.alerter import Alerter
 from weanstream.errors import UnavailableError
 from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.output import json_lines
-from weanstream.runtime.checkpoint import Ports
+from weanstream.ports import Ports
+from weanstream.settings import Progress
 
 LEASE = 10_000
 """Milliseconds until a dead worker's windows go to another."""
@@ -15,11 +16,11 @@ _SWEEP_EVERY = 1_000
 
 
 class Publisher:
-    def __init__(self, ports: Ports, engine: Engine, topic: str, retention: int) -> None:
+    def __init__(self, ports: Ports, engine: Engine, topic: str, progress: Progress) -> None:
         self._ports = ports
         self._engine = engine
         self._topic = topic
-        self._retention = retention
+        self._lifetimes = progress.retention, max(progress.retention, progress.totals_retention)
         self._alerter = Alerter(
             ports.store, engine.model, engine.windows, engine.watchlist, ports.monitor
         )
@@ -44,7 +45,7 @@ class Publisher:
         """True if more is waiting to expire."""
         if abs(now - self._swept) < _SWEEP_EVERY:
             return False
-        unswept = self._ports.store.sweep(now - self._retention)
+        unswept = self._ports.store.sweep(*(now - lifetime for lifetime in self._lifetimes))
         if not unswept:
             self._swept = now
         return unswept

@@ -1,4 +1,4 @@
-"""A worker: four tasks, each a `step(now)` turned on a thread of its own until it is stopped."""
+"""A worker: four tasks, each a `step(now)` run in a loop on its own thread until stopped."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -10,12 +10,13 @@ from time import monotonic, time_ns
 from weanstream.alerts.dispatcher import Dispatcher, Receiver
 from weanstream.errors import UnavailableError
 from weanstream.pipeline.engine import Engine
-from weanstream.runtime.checkpoint import Consumer, Ports
+from weanstream.ports import Ports
+from weanstream.runtime.consumer import Consumer
 from weanstream.runtime.health import Health
 from weanstream.runtime.publish import Publisher
 from weanstream.runtime.refresh import Refresher
 from weanstream.settings import Outputs, Progress
-from weanstream.state import pacing
+from weanstream.state import policy
 
 _RETRY_SECONDS = 0.5
 _FINISH_SECONDS = 5
@@ -29,7 +30,7 @@ def wall_clock() -> int:
 class Task:
     step: Callable[[int], bool]
     idle: float = 0
-    """Seconds to wait after a turn that left no work."""
+    """Seconds to wait after a step that left no work."""
     rest: float = 0
     """Seconds to wait for each second of work, so that a task leaves the others most of a core."""
 
@@ -44,10 +45,10 @@ class Worker:
         progress: Progress,
         receivers: Mapping[str, Receiver],
     ) -> None:
-        layout = engine.layout(input_topic)
-        ports.store.claim(layout)
-        consumer = Consumer(ports, engine, layout, outputs, progress.start_time)
-        publisher = Publisher(ports, engine, outputs.events, progress.retention)
+        fingerprint = engine.fingerprint(input_topic)
+        ports.store.claim(fingerprint)
+        consumer = Consumer(ports, engine, fingerprint, outputs, progress.start_time)
+        publisher = Publisher(ports, engine, outputs.events, progress)
         dispatcher = Dispatcher(ports.store, ports.sink, outputs.alerts, receivers, ports.monitor)
         self._dispatcher = dispatcher
         self.tasks = {
@@ -60,7 +61,7 @@ class Worker:
     def run(self, stop: Event, health: Health, clock: Callable[[], int] = wall_clock) -> None:
         """Until `stop` is set, or a task fails with anything but an outage."""
         with ThreadPoolExecutor(len(self.tasks), "weanstream") as pool:
-            running = [pool.submit(self._turn, name, stop, health, clock) for name in self.tasks]
+            running = [pool.submit(self._loop, name, stop, health, clock) for name in self.tasks]
             try:
                 stop.wait()
             finally:
@@ -70,7 +71,7 @@ class Worker:
         if not health.not_ready():
             self._finish(clock)
 
-    def _turn(self, name: str, stop: Event, health: Health, clock: Callable[[], int]) -> None:
+    def _loop(self, name: str, stop: Event, health: Health, clock: Callable[[], int]) -> None:
         task = self.tasks[name]
         try:
             while not stop.is_set():
@@ -92,5 +93,5 @@ class Worker:
         with suppress(UnavailableError):
             self._dispatcher.close(clock())
             publish = self.tasks["publish"].step
-            while publish(clock() + pacing.PUBLISH_DELAY) and monotonic() < deadline:
+            while publish(clock() + policy.PUBLISH_DELAY) and monotonic() < deadline:
                 pass

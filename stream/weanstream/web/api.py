@@ -29,7 +29,7 @@ class _Endpoint(NamedTuple):
 
 
 _ENDPOINTS = (
-    _Endpoint("/api/events", Views.listing, "Events: those with a firing alert, then by heat."),
+    _Endpoint("/api/events", Views.listing, "Events: those with a firing alert, then trending."),
     _Endpoint("/api/event", Views.detail, "One event's timeline, alerts and splits."),
     _Endpoint(
         "/api/reasons",

@@ -86,7 +86,7 @@ def build_app(
 
     def ready(request: Request) -> Response:
         try:
-            views.state.layout()
+            views.state.fingerprint()
         except WeanstreamError:
             return PlainTextResponse("the stored state cannot be read\n", 503)
         return PlainTextResponse("ok\n")

@@ -52,16 +52,16 @@ class EventMetrics(Collector):
 
     def _samples(self) -> Iterator[_Sample]:
         state, now = self._views.state, self._views.clock()
-        layout = state.layout()
+        fingerprint = state.fingerprint()
         ranked, firing = self._views.roster()
         yield "events", (), len(ranked)
         yield "alerts_firing", (), sum(map(len, firing.values()))
         events = list(dict.fromkeys([*ranked[: self._busiest], *self._watched]))
         histories = {}
-        if layout:
-            estimator = self._views.model_for(layout).estimator
-            windows = state.timelines(events, last=-(-HOUR // layout.window))
-            histories = History.by_event(windows, layout.window)
+        if fingerprint:
+            estimator = self._views.model_for(fingerprint).estimator
+            windows = state.timelines(events, last=-(-HOUR // fingerprint.window))
+            histories = History.by_event(windows, fingerprint.window)
         for event in events:
             history = histories.get(event)
             hour = history.between(now - max(HOUR, history.length), now + HOUR) if history else None

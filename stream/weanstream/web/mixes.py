@@ -53,9 +53,11 @@ def buckets(history: History, estimator: Estimator) -> list[Bucket]:
     ]
 
 
-def splits(facets: pl.DataFrame, facet: str, estimator: Estimator) -> list[Split]:
-    """The largest few of one facet's values, from FACETS."""
-    rows = facets.filter(facet=facet).sort("posts", "value", descending=[True, False]).head(_SPLITS)
+def splits(table: pl.DataFrame, dimension: str, estimator: Estimator) -> list[Split]:
+    """The largest few of one dimension's values, from SPLITS."""
+    rows = table.filter(dimension=dimension).sort("posts", "value", descending=[True, False])[
+        :_SPLITS
+    ]
     return [
         Split(**mix, value=value)
         for value, mix in zip(rows["value"], mixes(tallies(rows), estimator), strict=True)

@@ -32,7 +32,7 @@ class Report:
         self._engine, self._title = engine, title
         self._steps: list[Step] = []
         self._now = wall_clock()
-        self._layout = engine.layout(input_topic="")
+        self._fingerprint = engine.fingerprint(input_topic="")
 
     def add(self, step: Step) -> None:
         self._steps.append(step)
@@ -42,7 +42,7 @@ class Report:
 
     def _contents(self) -> dict[str, object]:
         if not self._steps:
-            return {"listing": Listing(self._layout.method, False, 0, 0, 0, []), "events": []}
+            return {"listing": Listing(self._fingerprint.method, False, 0, 0, 0, []), "events": []}
         alerts: dict[str, list[Alert]] = defaultdict(list)
         for step in self._steps:
             for alert in step.alerts:
@@ -57,11 +57,11 @@ class Report:
         for event, state in states.items():
             store.swap_alert_state(event, None, state, [], self._now)
         views = Views(store, lambda _: self._engine.model, lambda: self._now)
-        rows = views.summaries(self._layout, events, {e: marks(s) for e, s in states.items()})
+        rows = views.summaries(self._fingerprint, events, {e: marks(s) for e, s in states.items()})
         networks = self._networks(windows.filter(pl.col("event").is_in(events)))
         quotas = chosen["posts"] * EXPLAINED // chosen["posts"].sum() + _FEWEST_EXPLAINED
         return {
-            "listing": Listing(self._layout.method, False, len(sizes), len(rows), 0, rows),
+            "listing": Listing(self._fingerprint.method, False, len(sizes), len(rows), 0, rows),
             "events": [
                 _entry(views, event, quota) | {"network": networks[event]}
                 for event, quota in zip(events, quotas, strict=True)
@@ -71,7 +71,7 @@ class Report:
     def _store(self, events: Sequence[str], ends: dict[str, int] | None = None) -> MemoryStore:
         """These events' posts: all, or those of the network window before each one's end."""
         store = MemoryStore()
-        store.claim(self._layout)
+        store.claim(self._fingerprint)
         wanted = pl.col("events").is_in(events)
         if ends:
             age = pl.col("events").replace_strict(ends, default=None) - pl.col("time")

@@ -15,16 +15,16 @@ class Scorers:
         self._models: dict[Scoring, Model] = {}
         self._loading = Lock()
 
-    def __call__(self, layout: Fingerprint) -> Model:
-        intensity = not layout.model.endswith("-flat")
-        settings = Scoring(layout.method, self._folder, self._lexicon, intensity)
+    def __call__(self, fingerprint: Fingerprint) -> Model:
+        intensity = not fingerprint.model.endswith("-flat")
+        settings = Scoring(fingerprint.method, self._folder, self._lexicon, intensity)
         with self._loading:
             if settings not in self._models:
                 self._models[settings] = Model.load(settings)
         model = self._models[settings]
-        if model.name != layout.model:
+        if not fingerprint.follows(model.name, model.bundled):
             raise StateError(
-                f"this group's state was built with model {layout.model}, and serve has "
+                f"this group's state was built with model {fingerprint.model}, and serve has "
                 f"{model.name}; give it the workers' --model and --lexicon"
             )
         return model

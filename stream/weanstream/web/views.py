@@ -37,7 +37,7 @@ class UnknownEventError(WeanstreamError):
 
 
 class Roster(NamedTuple):
-    """Every event, those with a firing alert first and then by heat."""
+    """Every event, those with a firing alert first and then by trending score."""
 
     events: list[str]
     firing: dict[str, list[Mark]]
@@ -70,7 +70,7 @@ def marks(stored: bytes | None) -> list[Mark]:
 
 
 class Views:
-    """Shared by threads. `model_for` gives the model that a layout's totals were scored with."""
+    """Shared by threads. `model_for` gives the model that scored a fingerprint's totals."""
 
     def __init__(
         self,
@@ -92,20 +92,20 @@ class Views:
         return Roster([*firing, *(event for event in events if event not in firing)], firing)
 
     def listing(self, query: ListQuery) -> Listing:
-        layout = self.state.layout()
-        if layout is None:
+        fingerprint = self.state.fingerprint()
+        if fingerprint is None:
             return Listing(None, self._demo, 0, 0, 0, [])
         events, firing = self.roster()
         text = query.q.casefold()
         matched = [event for event in events if text in event.casefold()] if text else events
-        rows = self.summaries(layout, matched[query.offset :][: query.limit], firing)
-        return Listing(layout.method, self._demo, len(events), len(matched), len(firing), rows)
+        rows = self.summaries(fingerprint, matched[query.offset :][: query.limit], firing)
+        return Listing(fingerprint.method, self._demo, len(events), len(matched), len(firing), rows)
 
     def summaries(
-        self, layout: Fingerprint, events: Sequence[str], alerts: dict[str, list[Mark]]
+        self, fingerprint: Fingerprint, events: Sequence[str], alerts: dict[str, list[Mark]]
     ) -> list[Summary]:
-        estimator, now = self.model_for(layout).estimator, self.clock()
-        histories = History.by_event(self.state.timelines(events), layout.window)
+        estimator, now = self.model_for(fingerprint).estimator, self.clock()
+        histories = History.by_event(self.state.timelines(events), fingerprint.window)
         rows = []
         for event in filter(histories.__contains__, events):
             raised = alerts.get(event, [])
@@ -128,7 +128,7 @@ class Views:
             shown = known.between(shown.start, shown.end).merged(shown.length)
         buckets = mixes.buckets(shown, model.estimator)
         undated = history[history.starts <= UNDATED].size if known.start > UNDATED else 0
-        facets = self.state.facets(event)
+        splits = self.state.splits(event)
         return Detail(
             event=event,
             total=Bucket(
@@ -141,8 +141,8 @@ class Views:
             outside=history.size - shown.size - undated,
             undated=undated,
             alerts=alerts,
-            platforms=mixes.splits(facets, "platform", model.estimator),
-            categories=mixes.splits(facets, "category", model.estimator),
+            platforms=mixes.splits(splits, "platform", model.estimator),
+            categories=mixes.splits(splits, "category", model.estimator),
         )
 
     def explanation(self, query: ReasonsQuery) -> Explanation:
@@ -174,11 +174,11 @@ class Views:
         return network_of(words, self.state.edges(query.event))
 
     def _history(self, event: str) -> tuple[Model, History]:
-        layout = self.state.layout()
-        found = layout and History.by_event(self.state.timelines([event]), layout.window)
-        if not layout or not found:
+        fingerprint = self.state.fingerprint()
+        found = fingerprint and History.by_event(self.state.timelines([event]), fingerprint.window)
+        if not fingerprint or not found:
             raise UnknownEventError
-        return self.model_for(layout), found[event]
+        return self.model_for(fingerprint), found[event]
 
 
 def _focus(shown: History, alerts: Sequence[Mark]) -> int:

@@ -1,7 +1,9 @@
-"""Writes the memory store. It keeps the same contract as Redis, under one lock."""
+"""Counts posts into the memory store, and expires them. It keeps Redis's contract, under a lock."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush, nlargest
+from math import inf
 
 import numpy as np
 import polars as pl
@@ -9,156 +11,142 @@ import polars as pl
 from weanstream.fingerprint import Fingerprint
 from weanstream.pipeline.aggregate import SAMPLE_SIZE
 from weanstream.pipeline.changes import Changes
-from weanstream.ports import Move, Position, Refresh
-from weanstream.records import TOTALS
-from weanstream.state import pacing
-from weanstream.state.memory.state import EventState, Queue, Sample, added
-from weanstream.state.memory.view import MemoryView
+from weanstream.ports import ClosedWindowsError, Move, Position
+from weanstream.records import COUNTED
+from weanstream.state import policy
+from weanstream.state.memory.parts import Event, Network, Sample, Window
+from weanstream.state.memory.queues import MemoryQueues
+from weanstream.state.totals import to_units
+
+Heap = list[tuple[int, str, int]]
+"""An arrival, and the event and start of its window."""
 
 
-class MemoryStore(MemoryView):
+def _older(heap: Heap, before: int) -> Iterator[tuple[str, int]]:
+    while heap and heap[0][0] < before:
+        yield heappop(heap)[1:]
+
+
+class MemoryStore(MemoryQueues):
     def __init__(self) -> None:
         super().__init__()
         self._positions: dict[int, Position] = {}
-        self._seen: set[str] = set()
-        self._ids: defaultdict[int, list[str]] = defaultdict(list)
-        self._arrivals = Queue[int]()
-        self._due_windows = Queue[tuple[str, int]]()
-        self._due_refreshes = Queue[str]()
-        self._due_letters = Queue[bytes]()
-        self._turns: dict[str, int] = {}
+        self._counted: dict[str, tuple[str, ...]] = {}
+        self._open: Heap = []
+        self._closed: Heap = []
+        self._watermarks: dict[str, int] = {}
 
-    def claim(self, layout: Fingerprint) -> None:
+    def claim(self, fingerprint: Fingerprint) -> None:
         with self._lock:
-            self._layout = self._layout or layout
-            layout.require_same(self._layout)
+            self._fingerprint = self._fingerprint or fingerprint
+            fingerprint.require_same(self._fingerprint)
 
     def positions(self) -> dict[int, Position]:
         return dict(self._positions)
 
-    def seen(self, ids: Sequence[str]) -> list[bool]:
-        return [each in self._seen for each in ids]
+    def counted(self, ids: Sequence[str]) -> pl.DataFrame:
+        with self._lock:
+            found = list(filter(self._counted.__contains__, ids))
+            events = [list(self._counted[each]) for each in found]
+        return pl.DataFrame([found, events], COUNTED, orient="col")
 
     def commit(
-        self, moves: Sequence[Move], changes: Changes, now: int, repeats: Sequence[str] = ()
+        self, moves: Sequence[Move], changes: Changes, now: int, known: pl.DataFrame | None = None
     ) -> bool:
-        spans = changes.ids.select("start", "id").rows()
+        expected = {} if known is None else {each: set(events) for each, events in known.rows()}
+        members = changes.members.group_by("event", "start").agg("id").sort("event").rows()
         with self._lock:
             moved = any(self._positions.get(move.partition) != move.old for move in moves)
-            known = any(self._seen.intersection(ids) for _, ids in spans)
-            if self._layout is None or moved or known or not self._seen.issuperset(repeats):
+            asked = expected.keys() | {each for _, _, ids in members for each in ids}
+            found = {each: set(self._counted[each]) for each in self._counted.keys() & asked}
+            if self._fingerprint is None or moved or found != expected:
                 return False
+            if closed := [(e, start) for e, start, _ in members if self._is_closed(e, start)]:
+                raise ClosedWindowsError(closed)
             self._positions.update((move.partition, move.new) for move in moves)
-            for start, ids in spans:
-                self._seen.update(ids)
-                self._ids[start] += ids
-                self._arrivals[start] = now
             self._add_totals(changes, now)
             self._add_networks(changes, now)
+            for event, start, ids in members:
+                self._events[event].windows[start].ids += ids
+                again = {each: (*self._counted[each], event) for each in self._counted.keys() & ids}
+                self._counted |= dict.fromkeys(ids, (event,)) | again
         return True
 
+    def _is_closed(self, event: str, start: int) -> bool:
+        window = self._event(event).windows.get(start)
+        return window.sample is None if window else start <= self._watermarks.get(event, -inf)
+
     def _add_totals(self, changes: Changes, now: int) -> None:
-        windows = changes.windows.select("event", "start", "block", *TOTALS)
-        for event, start, block, *totals in windows.rows():
-            if event not in self._events:
-                self._events[event] = EventState()
-            state = self._events[event]
-            state.windows[start] = added(state.windows.get(start), totals)
-            state.samples.setdefault(start, Sample()).add(totals[0] - totals[1], block, SAMPLE_SIZE)
-            self._due_windows.setdefault((event, start), now + pacing.PUBLISH_DELAY)
-        for event, facet, value, *totals in changes.facets.rows():
-            self._events[event].add_facet(facet, value, totals)
+        windows, splits = changes.arrivals(now), changes.splits
+        rows = windows.select(
+            "event", "start", pl.col("posts") - pl.col("spam"), "block", "arrival"
+        )
+        for (name, start, seen, block, arrival), totals in zip(
+            rows.rows(), to_units(windows), strict=True
+        ):
+            if name not in self._events:
+                self._events[name], self._names = Event(), None
+            held = self._events[name].windows
+            if window := held.get(start):
+                window.totals, window.arrival = window.totals + totals, max(window.arrival, arrival)
+            else:
+                window = held[start] = Window(totals, arrival, Sample())
+                heappush(self._open, (arrival, name, start))
+            assert window.sample
+            window.sample.add(seen, block, SAMPLE_SIZE)
+            self._changed.setdefault((name, start), now + policy.PUBLISH_DELAY)
+        keys = splits.select("event", "start", "dimension", "value").rows()
+        for (name, start, dimension, value), totals in zip(keys, to_units(splits), strict=True):
+            self._events[name].add_cell(start, dimension, value, totals)
 
     def _add_networks(self, changes: Changes, now: int) -> None:
         slices = defaultdict(list)
-        for event, start, seen, block in changes.slices.rows():
-            slices[event].append((start, seen, block))
-        for event, newest, heat in changes.events.rows():
-            state = self._events[event]
-            state.heat = np.logaddexp2(state.heat, heat)
-            if (
-                state.add_network(newest, slices[event], changes.spans.reach)
-                and not state.refreshing
-            ):
-                due = now + state.refresh_delay
-                self._due_refreshes[event] = min(due, self._due_refreshes.get(event, due))
+        for name, start, seen, block in changes.slices.rows():
+            slices[name].append((start, seen, block))
+        for name, newest, trending in changes.events.rows():
+            event = self._events[name]
+            event.trending = float(np.logaddexp2(event.trending, trending))
+            if newest is not None:
+                event.newest = newest if event.newest is None else max(event.newest, newest)
+                event.network.arrival = now
+                changed = event.network.add(slices[name], event.newest - changes.spans.reach)
+                if changed and not event.network.leased:
+                    self._queue_refresh(name, now)
 
-    def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
+    def sweep(self, before: int, totals_before: int) -> bool:
         with self._lock:
-            return self._windows(self._due_windows.lease(now, until, limit))
-
-    def release_windows(self, windows: pl.DataFrame, now: int) -> None:
-        with self._lock:
-            for event, start, posts in windows.select("event", "start", "posts").rows():
-                if (event, start) in self._due_windows:
-                    self._due_windows[event, start] = now + pacing.PUBLISH_DELAY
-                    if self._events[event].windows[start][0] == posts:
-                        del self._due_windows[event, start]
-
-    def lease_refreshes(self, now: int, until: int, rows: int) -> list[Refresh]:
-        leases = []
-        with self._lock:
-            for event in self._due_refreshes.due(now, pacing.MAX_REFRESHES):
-                state = self._events[event]
-                self._due_refreshes[event] = until
-                leases.append(state.lease(event))
-                rows -= state.grown if leases[-1].added else state.rows
-                if rows <= 0:
-                    break
-        return leases
-
-    def finish_refreshes(
-        self, leases: Sequence[Refresh], words: pl.DataFrame, edges: pl.DataFrame, now: int
-    ) -> None:
-        words_of, edges_of = (table.partition_by("event", as_dict=True) for table in (words, edges))
-        with self._lock:
-            for lease in leases:
-                state, key = self._event(lease.event), (lease.event,)
-                if state.version != lease.version or not state.refreshing:
-                    continue
-                found = words_of.get(key, words.clear()), edges_of.get(key, edges.clear())
-                state.finish(lease, *found, now)
-                del self._due_refreshes[lease.event]
-                if state.grown or state.extended:
-                    self._due_refreshes[lease.event] = now + state.refresh_delay
-
-    def swap_alert_state(
-        self, event: str, old: bytes | None, new: bytes, letters: Sequence[bytes], now: int
-    ) -> bool:
-        with self._lock:
-            if event not in self._events or self._events[event].alerts != old:
-                return False
-            self._events[event].alerts = new
-            self._due_letters.update(dict.fromkeys(letters, now))
-        return True
-
-    def lease_letters(self, now: int, until: int, limit: int) -> list[bytes]:
-        with self._lock:
-            return self._due_letters.lease(now, until, limit)
-
-    def settle_letter(self, letter: bytes, retry_at: int | None) -> None:
-        with self._lock:
-            if self._due_letters.pop(letter, None) is not None and retry_at is not None:
-                self._due_letters[letter] = retry_at
-
-    def take_turn(self, name: str, now: int, until: int) -> bool:
-        with self._lock:
-            if self._turns.get(name, now) > now:
-                return False
-            self._turns[name] = until
-        return True
-
-    def sweep(self, before: int) -> bool:
-        with self._lock:
-            expired = set(self._arrivals.due(before - 1, len(self._arrivals)))
-            expired -= {start for _, start in self._due_windows} if expired else set()
-            for start in expired:
-                self._seen.difference_update(self._ids.pop(start))
-                del self._arrivals[start]
-            for event, state in list(self._events.items()) if expired else ():
-                for start in expired & state.windows.keys():
-                    del state.windows[start], state.samples[start]
-                if not state.windows:
-                    del self._events[event]
-                    self._due_refreshes.pop(event, None)
+            for name, start in _older(self._open, before):
+                window = self._events[name].windows[start]
+                renewed = window.arrival >= before
+                heappush(self._open if renewed else self._closed, (window.arrival, name, start))
+                if not renewed:
+                    self._close(name, window, before)
+            for name, start in _older(self._closed, totals_before):
+                if (name, start) in self._changed:
+                    heappush(self._closed, (totals_before, name, start))
+                else:
+                    self._drop(name, start, totals_before)
+            if len(self._watermarks) > 2 * policy.MAX_WATERMARKS:
+                marks = self._watermarks.items()
+                self._watermarks = dict(nlargest(policy.MAX_WATERMARKS, marks, lambda m: m[1]))
         return False
+
+    def _close(self, name: str, window: Window, before: int) -> None:
+        for each in window.ids:
+            if others := tuple(event for event in self._counted.pop(each) if event != name):
+                self._counted[each] = others
+        window.sample, window.ids = None, []
+        if self._events[name].network.arrival < before:
+            self._events[name].network = Network()
+            self._refreshes.pop(name, None)
+
+    def _drop(self, name: str, start: int, before: int) -> None:
+        self._events[name].drop_window(start)
+        # A window dated ahead must not shut out the present.
+        if start < before:
+            self._watermarks[name] = max(start, self._watermarks.get(name, start))
+        if not self._events[name].windows:
+            del self._events[name]
+            self._names = None
+            self._firing.discard(name)
+            self._refreshes.pop(name, None)

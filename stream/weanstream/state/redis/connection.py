@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,22 +14,10 @@ from redis.retry import Retry
 from redis.sentinel import Sentinel
 
 from weanstream.errors import SettingError, StateError, UnavailableError
-from weanstream.network.sampling import RANKS
-from weanstream.network.slices import SLICE_SIZE
-from weanstream.pipeline.aggregate import SAMPLE_SIZE
-from weanstream.records import OTHER_EVENT
 from weanstream.settings import Redis
-from weanstream.state import pacing
-from weanstream.state.redis.packing import TOTALS_BYTES
+from weanstream.state.redis.scripts import source
 
 _OLDEST_VERSION = 7
-_CONSTANTS = {name: value for name, value in vars(pacing).items() if name.isupper()} | {
-    "RANKS": RANKS,
-    "TOTALS_BYTES": TOTALS_BYTES,
-    "SAMPLE_SIZE": SAMPLE_SIZE,
-    "SLICE_SIZE": SLICE_SIZE,
-    "OTHER": OTHER_EVENT,
-}
 _OPTIONS = {
     # A silent retry could run a write twice. The worker retries, after looking at what is stored.
     "retry": Retry(NoBackoff(), 0),
@@ -39,13 +26,6 @@ _OPTIONS = {
     "socket_keepalive": True,
     "protocol": 2,
 }
-
-
-def _script(name: str) -> str:
-    folder = files(__package__) / "lua"
-    flags, _, body = (folder / f"{name}.lua").read_text("utf-8").partition("\n")
-    constants = (f"local {key} = {value!r}" for key, value in _CONSTANTS.items())
-    return "\n".join([flags, *constants, (folder / "prelude.lua").read_text("utf-8"), body])
 
 
 def _sentinels(addresses: str) -> list[tuple[str, int]]:
@@ -105,7 +85,7 @@ class Connection:
     def run(self, script: str, *raw: bytes, **arguments: object) -> Any:
         with self.client() as client:
             if script not in self._scripts:
-                self._scripts[script] = client.register_script(_script(script))
+                self._scripts[script] = client.register_script(source(script))
             return self._scripts[script](
                 args=[self.prefix, msgspec.msgpack.encode(arguments), *raw]
             )

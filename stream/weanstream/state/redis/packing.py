@@ -1,40 +1,40 @@
 """Frames to and from what Redis holds.
 
-Totals are 16 doubles. Sums are held as whole ten-thousandths, which add up the same in any order.
 Word emotions and edges are hash fields of numbers and spaces, which `redis-cli` can show.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from weanstream.errors import StateError
 from weanstream.network.blocks import read_blocks
+from weanstream.pipeline.aggregate import DIMENSIONS
 from weanstream.pipeline.changes import Changes
-from weanstream.records import LABELS, PROBABILITIES, TOTALS
+from weanstream.records import TOTALS, WINDOWS
+from weanstream.state.totals import from_units, to_units
 
-_SCALES = np.array([1, 1, *[10_000] * len(LABELS + PROBABILITIES)])
 TOTALS_BYTES = 8 * len(TOTALS)
 START = pl.col("start").cast(pl.String)
 """Lua would write a large number with an exponent."""
 
-
-def pack_totals(table: pl.DataFrame) -> bytes:
-    numbers = table.select(pl.col(TOTALS).cast(pl.Float64)).to_numpy(order="c")
-    return bytes(np.rint(numbers * _SCALES).astype("<f8").data) if len(table) else b""
+_ENTRY_IDS = 2_000
+_T = TypeVar("_T")
 
 
-def unpack_totals(keys: pl.DataFrame, packed: bytes) -> pl.DataFrame:
-    """The keys, then TOTALS."""
-    if len(packed) != len(keys) * TOTALS_BYTES:
-        raise StateError("stored totals are damaged")
-    numbers = np.frombuffer(packed, "<f8").reshape(len(keys), len(TOTALS))
-    if not ((numbers >= 0) & (numbers < 2**53)).all():
-        raise StateError("stored totals are damaged")
-    return keys.hstack(pl.DataFrame(numbers / _SCALES, TOTALS.names(), orient="row").cast(TOTALS))
+def unpack(packed: bytes, kind: type[_T]) -> _T:
+    try:
+        return msgspec.msgpack.decode(packed, type=kind)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise StateError(f"a stored value is damaged: {error}") from error
+
+
+def unpack_windows(keys: Sequence[tuple[str, int]], totals: bytes) -> pl.DataFrame:
+    return from_units(WINDOWS, keys, np.frombuffer(totals, "<f8", len(totals) // 8))
 
 
 def columns(table: pl.DataFrame, *wanted: str | pl.Expr) -> list[list[Any]]:
@@ -42,20 +42,29 @@ def columns(table: pl.DataFrame, *wanted: str | pl.Expr) -> list[list[Any]]:
     return [column.to_list() for column in table.select(*wanted)]
 
 
-def pack_changes(changes: Changes) -> tuple[bytes, dict[str, object]]:
-    """The arguments of commit.lua: the totals of the windows and then the facets, and the rest."""
-    last = pl.col("id").list.len().cum_sum()
+def _entries(members: pl.DataFrame) -> Iterator[bytes]:
+    """For `open-windows`: some windows, the place of each one's last id, and the ids."""
+    for part in members.sort("event", "start").iter_slices(_ENTRY_IDS):
+        windows = part.group_by("event", "start", maintain_order=True).len()
+        named = columns(windows, "event", START, pl.col("len").cum_sum())
+        yield msgspec.msgpack.encode([*named, part["id"].to_list()])
+
+
+def pack_changes(changes: Changes, now: int) -> tuple[list[bytes], dict[str, object]]:
+    """The raw and the named arguments of commit.lua."""
     slices = defaultdict(list)
     for event, *piece in changes.slices.select("event", START, "seen", "block").rows():
         slices[event].append(piece)
-    events = changes.events.select("event", "newest", "heat").rows()
-    windows = changes.windows.sort("event", "start")
-    return pack_totals(windows) + pack_totals(changes.facets), {
-        "ids": changes.ids["id"].explode().drop_nulls().to_list(),
-        "spans": columns(changes.ids, START, last),
-        "windows": columns(windows, "event", START, "block"),
-        "facets": columns(changes.facets, "event", "facet", "value"),
-        "events": [(*event, slices[event[0]]) for event in events],
+    events, newest = columns(changes.events.drop_nulls("newest"), "event", "newest")
+    windows, splits = changes.arrivals(now), changes.splits
+    totals = [to_units(table).astype("<f8").tobytes() for table in (windows, splits)]
+    return [*totals, *_entries(changes.members)], {
+        "windows": columns(windows, "event", START, "block", "arrival"),
+        "latest": windows["arrival"].max(),
+        "splits": columns(splits, "event", START, "dimension", "value"),
+        "limits": {name: dimension.limit for name, dimension in DIMENSIONS.items()},
+        "trending": columns(changes.events, "event", "trending"),
+        "networks": [events, newest, [slices[event] for event in events]],
         "reach": changes.spans.reach,
     }
 

@@ -3,14 +3,14 @@
 from threading import Event
 
 from weanstream.pipeline.engine import Engine
+from weanstream.ports import Ports
 from weanstream.posts.encode import encode_messages
-from weanstream.runtime.checkpoint import Ports
 from weanstream.runtime.memory_log import MemoryLog
 from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.worker import Worker
 from weanstream.settings import MINUTE, SECOND, Outputs, Progress
 from weanstream.state.memory import MemoryStore
-from weanstream.state.pacing import REFRESH_SOONEST
+from weanstream.state.policy import REFRESH_SOONEST
 from weanstream.web.demo.story import START, story_posts
 from weanstream.web.views import Views
 

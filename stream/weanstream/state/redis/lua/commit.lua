@@ -1,33 +1,78 @@
 #!lua flags=no-cluster
 -- Applies one batch. Lua cannot roll back, so every refusal comes before the first write.
-local now = args.now
+-- ARGV[3] holds the windows' totals and ARGV[4] the splits'. Each later one is an entry for
+-- `open-windows`, with the ids that some windows gain.
+local events, starts, blocks, arrivals = unpack(args.windows)
+local stored = stored_windows(events, starts)
+local entries, counted = {}, {}
+for i = 5, #ARGV do entries[i - 4] = cmsgpack.unpack(ARGV[i]) end
 
-local function refused()
-  local layout = call('GET', prefix .. 'layout')
-  if layout ~= args.layout then return true end
+-- In any order: a batch's events are stored sorted, and its worker may have them as they were given.
+local function same_events(found, names)
+  if found == names[1] then return #names == 1 end
+  local all = APART .. found .. APART
+  for _, name in ipairs(names) do
+    if not all:find(APART .. name .. APART, 1, true) then return false end
+  end
+  return #found == #table.concat(names, APART)
+end
+
+local function stale()
+  if call('GET', prefix .. 'layout') ~= args.fingerprint then return true end
   for _, move in ipairs(args.moves) do
     if (call('HGET', prefix .. 'positions', move[1]) or '') ~= move[2] then return true end
   end
-  return #known(args.ids) > 0 or #known(args.repeats) < #args.repeats
+  local ids, names = unpack(args.known)
+  for i, found in ipairs(fetch('HMGET', 'counted', ids)) do
+    if not found or not same_events(found, names[i]) then return true end
+    counted[ids[i]] = found
+  end
+  for _, entry in ipairs(entries) do
+    local ids = entry[4]
+    for i, found in ipairs(fetch('HMGET', 'counted', ids)) do
+      if found and not counted[ids[i]] then return true end
+    end
+  end
 end
 
-local LAYOUT = '<' .. string.rep('d', TOTALS_BYTES / 8)
-local totals_read = 0
-
--- The next totals in ARGV[3], added to any that were stored.
-local function add_next(stored)
-  local totals = ARGV[3]:sub(totals_read + 1, totals_read + TOTALS_BYTES)
-  totals_read = totals_read + TOTALS_BYTES
-  if not stored then return totals end
-  local sums, more = {struct.unpack(LAYOUT, stored)}, {struct.unpack(LAYOUT, totals)}
-  for i = 1, TOTALS_BYTES / 8 do sums[i] = sums[i] + more[i] end
-  return struct.pack(LAYOUT, unpack(sums))
+local function closed_windows()
+  local closed = {}
+  local watermarks = call('EXISTS', prefix .. 'watermarks') == 1 and fetch('ZMSCORE', 'watermarks', events) or {}
+  for i, window in ipairs(stored) do
+    local expired = not window and watermarks[i] and tonumber(starts[i]) <= tonumber(watermarks[i])
+    if expired or window and arrival_of(window) == CLOSED then
+      closed[#closed + 1] = {events[i], tonumber(starts[i])}
+    end
+  end
+  return closed
 end
 
-local function genuine(totals)
-  if not totals then return 0 end
-  local posts, spam = struct.unpack('<dd', totals)
-  return posts - spam
+local function record_ids()
+  for number, entry in ipairs(entries) do
+    local names, _, lasts, ids = unpack(entry)
+    local fields, first = {}, 1
+    for run, event in ipairs(names) do
+      for i = first, lasts[run] do
+        local id = ids[i]
+        local earlier = counted[id]
+        local all = earlier and earlier .. APART .. event or event
+        counted[id], fields[2 * i - 1], fields[2 * i] = all, id, all
+      end
+      first = lasts[run] + 1
+    end
+    each('HSET', 'counted', fields)
+    call('ZADD', prefix .. 'open-windows', text(args.latest), ARGV[number + 4])
+  end
+end
+
+-- The sum of the totals at that place in a packed string and any others.
+local function added(packed, place, others)
+  local sums = {struct.unpack(TOTALS, packed, (place - 1) * TOTALS_BYTES + 1)}
+  sums[WIDTH + 1] = nil
+  if others then
+    for i = 1, WIDTH do sums[i] = sums[i] + others[i] end
+  end
+  return sums
 end
 
 local function thinned(block, seen, size)
@@ -44,8 +89,7 @@ local begun = {}
 local function sample(key, block, before, after, size)
   if after > size then block = thinned(block, after, size) end
   if before == 0 then
-    local count = #begun
-    begun[count + 1], begun[count + 2] = key, block
+    push(begun, key, block)
   elseif after > size and select(2, math.frexp(after)) > select(2, math.frexp(before)) then
     call('SET', key, thinned(call('GET', key) or '', after, size) .. block)
   elseif block ~= '' then
@@ -54,113 +98,140 @@ local function sample(key, block, before, after, size)
   return block
 end
 
-local function record_ids()
-  each('SADD', prefix .. 'seen', args.ids)
-  local arrivals, first = {}, 1
-  local starts, lasts = unpack(args.spans)
-  for i, start in ipairs(starts) do
-    for from, to in chunks(first, lasts[i]) do
-      call('RPUSH', prefix .. 'ids:' .. start, unpack(args.ids, from, to))
-    end
-    first = lasts[i] + 1
-    arrivals[2 * i - 1], arrivals[2 * i] = now, start
-  end
-  each('ZADD', prefix .. 'arrivals', arrivals)
-end
-
 local function add_windows()
-  local events, starts, blocks = unpack(args.windows)
-  local due, marks, opened = tostring(now + PUBLISH_DELAY), {}, {}
+  local due, marks = text(args.publish_at), {}
   for event, first, last in runs(events) do
-    local held, fields = stored_windows(event, starts, first, last), {}
-    for place, stored in ipairs(held) do
-      local i = first + place - 1
-      local start, totals = starts[i], add_next(stored)
-      if not stored then
-        opened[start] = opened[start] or {}
-        table.insert(opened[start], event)
+    local fields = {}
+    for i = first, last do
+      local totals, before, arrival = ARGV[3]:sub((i - 1) * TOTALS_BYTES + 1, i * TOTALS_BYTES), 0, arrivals[i]
+      if stored[i] then
+        local held, earlier = added(stored[i], 1), arrival_of(stored[i])
+        totals, before = struct.pack(TOTALS, unpack(added(totals, 1, held))), held[1] - held[2]
+        arrival = earlier and math.max(earlier, arrival)
       end
-      local key = prefix .. 'samples:' .. start .. ':' .. event
-      sample(key, blocks[i], genuine(stored), genuine(totals), SAMPLE_SIZE)
-      fields[2 * place - 1], fields[2 * place] = start, totals
-      marks[2 * i - 1], marks[2 * i] = due, mark(event, start)
+      local posts, spam = struct.unpack('<dd', totals)
+      sample(prefix .. 'samples:' .. starts[i] .. ':' .. event, blocks[i], before, posts - spam, SAMPLE_SIZE)
+      push(fields, starts[i], arrival and totals .. struct.pack('<d', arrival) or totals)
+      push(marks, due, mark(event, starts[i]))
     end
-    call('HSET', prefix .. 'windows:' .. event, unpack(fields))
+    each('HSET', 'windows:' .. event, fields)
   end
-  for start, names in pairs(opened) do each('RPUSH', prefix .. 'events:' .. start, names) end
-  for from, to in chunks(1, #marks) do
-    call('ZADD', prefix .. 'due-windows', 'NX', unpack(marks, from, to))
-  end
+  each('ZADD', 'changed-windows', marks, 'NX')
 end
 
-local function add_facets()
-  local events, facets, values = unpack(args.facets)
-  for i, event in ipairs(events) do
-    local key, field = prefix .. 'facets:' .. event, facets[i] .. ':' .. values[i]
-    if call('HEXISTS', key, field) == 0 and call('HLEN', key) >= MAX_FACETS then
-      field = facets[i] .. ':' .. OTHER
+-- A hash of packed values, whose fields are read when first used. The function writes them back.
+local function open_hash(name)
+  local held = setmetatable({}, {__index = function(held, field)
+    local packed = call('HGET', prefix .. name, field)
+    held[field] = packed and cmsgpack.unpack(packed)
+    return rawget(held, field)
+  end})
+  return held, function()
+    local fields = {}
+    for field, value in pairs(held) do
+      if value then push(fields, field, cmsgpack.pack(value)) end
     end
-    call('HSET', key, field, add_next(call('HGET', key, field)))
+    each('HSET', name, fields)
   end
 end
 
-local function add_heat(event, heat)
-  local stored = tonumber(call('ZSCORE', prefix .. 'heat', event))
-  if stored then
-    heat = math.max(heat, stored) + math.log(1 + 2 ^ -math.abs(heat - stored)) / math.log(2)
+-- `splits` holds each value's sum over time, and under a dimension's bare name, how many it has.
+local function add_splits()
+  local events, starts, dimensions, values = unpack(args.splits)
+  for event, first, last in runs(events) do
+    local cells, save_cells = open_hash('cells:' .. event)
+    local sums, save_sums = open_hash('splits:' .. event)
+    for i = first, last do
+      local dimension = dimensions[i]
+      local name, other = dimension .. ':' .. values[i], dimension .. ':' .. OTHER
+      if name ~= other and not sums[name] then
+        local held = sums[dimension] or 0
+        if held < args.limits[dimension] then sums[dimension] = held + 1 else name = other end
+      end
+      local window = cells[starts[i]] or {}
+      window[name], sums[name] = added(ARGV[4], i, window[name]), added(ARGV[4], i, sums[name])
+      cells[starts[i]] = window
+    end
+    save_cells()
+    save_sums()
   end
-  call('ZADD', prefix .. 'heat', heat, event)
 end
 
--- Slides the event's network to its newest post, and adds the slices that are still inside.
-local function add_network(event, newest, slices)
-  local changed, key, added = 0, prefix .. 'slices:' .. event, prefix .. 'added:' .. event
-  local stored = tonumber(call('HGET', prefix .. 'newest', event))
-  if not stored or newest > stored then
-    call('HSET', prefix .. 'newest', event, newest)
-  else
-    newest = stored
+local function add_trending(names, scores)
+  local fields, new = {}, {}
+  for i, held in ipairs(fetch('ZMSCORE', 'trending', names)) do
+    local score, earlier = scores[i], tonumber(held)
+    if earlier then
+      score = math.max(score, earlier) + math.log(1 + 2 ^ -math.abs(score - earlier)) / math.log(2)
+    else
+      new[#new + 1] = names[i]
+    end
+    push(fields, text(score), names[i])
   end
-  local held, counts, left = call('HGETALL', key), {}, {}
-  for i = 1, #held, 2 do
-    local start, seen = held[i], tonumber(held[i + 1])
-    counts[start] = seen
+  each('ZADD', 'trending', fields)
+  if #new == 0 then return end
+  -- Scores in `names` only rise, so that a reader can ask for those that it lacks.
+  local last = tonumber(call('ZRANGE', prefix .. 'names', '-1', '-1', 'WITHSCORES')[2]) or 0
+  local serial, named = text(math.max(args.now, last + 1)), {}
+  for _, event in ipairs(new) do push(named, serial, event) end
+  each('ZADD', 'names', named)
+end
+
+-- Slides a network to its newest post, and adds the slices that are still inside.
+local function add_slices(event, network, newest, slices)
+  local collected = network.room > 0
+  for start, seen in pairs(network.slices) do
     if tonumber(start) <= newest - args.reach then
-      left[#left + 1] = start
-      changed = changed + math.min(seen, SLICE_SIZE)
+      call('UNLINK', slice_key(event, start))
+      network.slices[start], network.room = nil, 0
+      network.grown = network.grown + math.min(seen, SLICE_SIZE)
     end
   end
-  drop_slices(event, left)
-  local extending, fields = call('EXISTS', added) == 1, {}
   for _, slice in ipairs(slices) do
-    local start, seen, block = slice[1], slice[2], slice[3]
+    local start, seen, block = unpack(slice)
     if tonumber(start) > newest - args.reach then
-      local after = (counts[start] or 0) + seen
-      table.insert(fields, start)
-      table.insert(fields, after)
-      block = sample(prefix .. 'slice:' .. start .. ':' .. event, block, after - seen, after, SLICE_SIZE)
-      if extending then call('APPEND', added, block) end
-      if block ~= '' then changed = changed + math.ceil(seen * math.min(1, SLICE_SIZE / after)) end
+      local after = (network.slices[start] or 0) + seen
+      network.slices[start] = after
+      block = sample(slice_key(event, start), block, after - seen, after, SLICE_SIZE)
+      if block ~= '' then
+        network.grown = network.grown + math.ceil(seen * math.min(1, SLICE_SIZE / after))
+        if network.grown > network.room then network.room = 0 end
+        if network.room > 0 then call('APPEND', prefix .. 'added:' .. event, block) end
+      end
     end
   end
-  each('HSET', key, fields)
-  if changed > 0 then
-    local rows, grown = network_rows(event), call('HINCRBY', prefix .. 'grown', event, changed)
-    if extending and grown > EXTEND_BY * rows then call('UNLINK', added) end
-    if call('SISMEMBER', prefix .. 'refreshing', event) == 0 then
-      schedule_refresh(event, rows, grown, now)
-    end
-  end
+  if collected and network.room == 0 then call('UNLINK', prefix .. 'added:' .. event) end
 end
 
-if refused() then return 0 end
+-- Returns the sizes of those that need a place in the refresh queue.
+local function add_networks(names, times, slices)
+  local held, firing = fetch('HMGET', 'newest', names), fetch('SMISMEMBER', 'firing', names)
+  local records, newests, queued, sizes, last_place = {}, {}, {}, {}, text(args.last_place)
+  for i, network in ipairs(read_networks(names)) do
+    local event, grown, newest = names[i], network.grown, math.max(times[i], tonumber(held[i]) or times[i])
+    add_slices(event, network, newest, slices[i])
+    network.arrival = args.now
+    push(records, event, cmsgpack.pack(network))
+    push(newests, event, text(newest))
+    if network.grown > grown and not network.leased then
+      push(queued, last_place, event)
+      sizes[#sizes + 1] = size_of(event, network, firing[i])
+    end
+  end
+  each('HSET', 'networks', records)
+  each('HSET', 'newest', newests)
+  each('ZADD', 'refresh-queue', queued, 'NX')
+  return sizes
+end
+
+if stale() then return 0 end
+local closed = closed_windows()
+if #closed > 0 then return cmsgpack.pack({closed, {}}) end
 for _, move in ipairs(args.moves) do call('HSET', prefix .. 'positions', move[1], move[3]) end
 record_ids()
 add_windows()
-add_facets()
-for _, event in ipairs(args.events) do
-  add_heat(event[1], event[3])
-  add_network(event[1], event[2], event[4])
-end
-for from, to in chunks(1, #begun) do call('MSET', unpack(begun, from, to)) end
-return 1
+add_splits()
+add_trending(unpack(args.trending))
+local sizes = add_networks(unpack(args.networks))
+for from = 1, #begun, CHUNK do call('MSET', unpack(begun, from, math.min(from + CHUNK - 1, #begun))) end
+return cmsgpack.pack({{}, sizes})

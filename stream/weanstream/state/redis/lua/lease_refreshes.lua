@@ -1,17 +1,18 @@
 #!lua flags=no-cluster
-local queue = prefix .. 'due-refreshes'
-local leases, total = {}, 0
-for i, event in ipairs(call('ZRANGEBYSCORE', queue, '-inf', args.now, 'LIMIT', 0, MAX_REFRESHES)) do
-  call('ZADD', queue, args.until_, event)
-  local abandoned = call('SADD', prefix .. 'refreshing', event) == 0
-  local grown = tonumber(call('HGET', prefix .. 'grown', event)) or 0
-  local extended = tonumber(call('HGET', prefix .. 'extended', event)) or 0
-  local rows, added = network_rows(event), call('GETDEL', prefix .. 'added:' .. event)
-  if abandoned or added == '' or extended + grown > EXTEND_BY * rows then added = false end
-  -- New rows are collected for as long as this key exists.
-  if rows >= EXTEND_FROM then call('SET', prefix .. 'added:' .. event, '') end
-  leases[i] = {event, call('HGET', prefix .. 'versions', event) or '', grown, added}
-  total = total + (added and grown or rows)
-  if total >= args.rows then break end
+-- Leases those of the chosen networks that no other worker has taken since they were seen due.
+local leases = {}
+for _, chosen in ipairs(args.chosen) do
+  local event, place, room = unpack(chosen)
+  local held = call('ZSCORE', prefix .. 'refresh-queue', event)
+  if held and held % LANE_WIDTH <= args.now then
+    local network, added = read_networks({event})[1], call('GETDEL', prefix .. 'added:' .. event)
+    -- A lease that was abandoned took its rows with it.
+    leases[#leases + 1] = {
+      event, call('HGET', prefix .. 'versions', event) or '', network.grown, not network.leased and added,
+    }
+    network.leased, network.room = true, room
+    call('HSET', prefix .. 'networks', event, cmsgpack.pack(network))
+    call('ZADD', prefix .. 'refresh-queue', text(place), event)
+  end
 end
 return leases

@@ -5,25 +5,41 @@ local prefix = ARGV[1]
 local args = cmsgpack.unpack(ARGV[2])
 local call = redis.call
 
+-- No number is handed to Redis as it is: some versions would write it as 1.7198e+12.
+local function text(number) return string.format('%.17g', number) end
+
 -- Lua cannot unpack more than a few thousand values. Even, so as not to part a field from its value.
 local CHUNK = 2000
 
--- The first and last place of each chunk of a range.
-local function chunks(first, last)
-  return function()
-    if first > last then return end
-    local from = first
-    first = first + CHUNK
-    return from, math.min(first - 1, last)
+-- One command over a list of any length. The arguments after the list go before it.
+local function each(command, name, values, flag)
+  for from = 1, #values, CHUNK do
+    local to = math.min(from + CHUNK - 1, #values)
+    if flag then
+      call(command, prefix .. name, flag, unpack(values, from, to))
+    else
+      call(command, prefix .. name, unpack(values, from, to))
+    end
   end
 end
 
--- One command over a list of any length.
-local function each(command, key, values)
-  for from, to in chunks(1, #values) do call(command, key, unpack(values, from, to)) end
+-- The same for a command that answers for each value.
+local function fetch(command, name, values)
+  local found = {}
+  for from = 1, #values, CHUNK do
+    local part = call(command, prefix .. name, unpack(values, from, math.min(from + CHUNK - 1, #values)))
+    if #part == #values then return part end
+    for i = 1, #part do found[from + i - 1] = part[i] end
+  end
+  return found
 end
 
--- Each run of one event's windows, in chunks: the event, and the first and last place.
+local function push(list, first, second)
+  local size = #list
+  list[size + 1], list[size + 2] = first, second
+end
+
+-- Each run of one event's rows, in chunks: the event, and the first and last place.
 local function runs(events)
   local last = 0
   return function()
@@ -36,53 +52,51 @@ local function runs(events)
   end
 end
 
-local function stored_windows(event, starts, first, last)
-  return call('HMGET', prefix .. 'windows:' .. event, unpack(starts, first, last))
-end
-
--- A window in `due-windows`. Those that are due together then sort by event.
-local function mark(event, start)
-  return event .. ':' .. start
-end
-
--- The places, from 0, of the ids that have been counted.
-local function known(ids)
-  local places = {}
-  for from, to in chunks(1, #ids) do
-    local found = call('SMISMEMBER', prefix .. 'seen', unpack(ids, from, to))
-    for i = 1, #found do
-      if found[i] == 1 then places[#places + 1] = from + i - 2 end
-    end
+-- What is stored for each of these windows, or false.
+local function stored_windows(events, starts)
+  local found = {}
+  for event, first, last in runs(events) do
+    local part = call('HMGET', prefix .. 'windows:' .. event, unpack(starts, first, last))
+    for i = 1, #part do found[first + i - 1] = part[i] end
   end
-  return places
+  return found
 end
+
+-- A window is its totals, then the time of its last arrival, or CLOSED once its ids have gone.
+-- One from format 1 has no such time: it shares its ids with others, and closes when they go.
+local TOTALS, TOTALS_BYTES, CLOSED = '<' .. string.rep('d', WIDTH), 8 * WIDTH, 0
+local function arrival_of(window)
+  return #window > TOTALS_BYTES and struct.unpack('<d', window, TOTALS_BYTES + 1) or nil
+end
+
+-- A window in `changed-windows`. Those that are due together then sort by event.
+local function mark(event, start) return event .. ':' .. start end
+
+-- In `counted`, this byte parts an id's events. UTF-8 never holds it.
+local APART = '\255'
 
 local function lease(queue, now, until_, limit)
-  local members = call('ZRANGEBYSCORE', queue, '-inf', now, 'LIMIT', 0, limit)
-  local scored, score = {}, tostring(until_)
-  for i, member in ipairs(members) do scored[2 * i - 1], scored[2 * i] = score, member end
+  local members = call('ZRANGEBYSCORE', prefix .. queue, '-inf', text(now), 'LIMIT', '0', text(limit))
+  local scored, score = {}, text(until_)
+  for _, member in ipairs(members) do push(scored, score, member) end
   each('ZADD', queue, scored)
   return members
 end
 
-local function network_rows(event)
-  local rows = 0
-  for _, seen in ipairs(call('HVALS', prefix .. 'slices:' .. event)) do
-    rows = rows + math.min(tonumber(seen), SLICE_SIZE)
+-- Each event's record in `networks`, or a new one.
+local function read_networks(events)
+  local networks = fetch('HMGET', 'networks', events)
+  for i, packed in ipairs(networks) do
+    networks[i] = packed and cmsgpack.unpack(packed) or {slices = {}, grown = 0, extended = 0, room = 0}
   end
-  return rows
+  return networks
 end
 
-local function schedule_refresh(event, rows, grown, now)
-  local delay = grown > 0 and REFRESH_SOONEST * REFRESH_GROWTH * rows / grown or REFRESH_LATEST
-  delay = math.floor(math.max(REFRESH_SOONEST, math.min(REFRESH_LATEST, delay)))
-  call('ZADD', prefix .. 'due-refreshes', 'LT', now + delay, event)
+-- The fields of a NetworkSize.
+local function size_of(event, network, firing)
+  local rows = 0
+  for _, seen in pairs(network.slices) do rows = rows + math.min(seen, SLICE_SIZE) end
+  return {event, rows, network.grown, network.extended, firing == 1}
 end
 
-local function drop_slices(event, starts)
-  if #starts == 0 then return end
-  local keys = {prefix .. 'added:' .. event}
-  for i, start in ipairs(starts) do keys[i + 1] = prefix .. 'slice:' .. start .. ':' .. event end
-  call('HDEL', prefix .. 'slices:' .. event, unpack(starts))
-  call('UNLINK', unpack(keys))
-end
+local function slice_key(event, start) return prefix .. 'slice:' .. start .. ':' .. event end

@@ -1,15 +1,12 @@
 #!lua flags=no-cluster,allow-oom
 local events, starts, posts = unpack(args.windows)
-local published = {}
-for event, first, last in runs(events) do
-  local stored = stored_windows(event, starts, first, last)
-  for i = first, last do
-    local totals, name = stored[i - first + 1], mark(event, starts[i])
-    if totals and struct.unpack('<d', totals) == posts[i] then
-      published[#published + 1] = name
-    else
-      call('ZADD', prefix .. 'due-windows', 'XX', args.now + PUBLISH_DELAY, name)
-    end
+local published, changed, due = {}, {}, text(args.publish_at)
+for i, window in ipairs(stored_windows(events, starts)) do
+  if window and struct.unpack('<d', window) == posts[i] then
+    published[#published + 1] = mark(events[i], starts[i])
+  else
+    push(changed, due, mark(events[i], starts[i]))
   end
 end
-each('ZREM', prefix .. 'due-windows', published)
+each('ZREM', 'changed-windows', published)
+each('ZADD', 'changed-windows', changed, 'XX')

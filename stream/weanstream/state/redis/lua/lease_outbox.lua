@@ -1,0 +1,2 @@
+#!lua flags=no-cluster,allow-oom
+return lease('outbox', args.now, args.until_, args.limit)
