@@ -1,9 +1,12 @@
 import subprocess
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 
+from tests.building import engine_for
 from tests.recovery.processes import WEANSTREAM, flags
 from tests.servers import wait_for
+from weanstream.state.redis import open_store
 
 
 def test_another_model_is_refused_until_it_is_switched_to(pipeline, tmp_path):
@@ -25,6 +28,15 @@ def test_another_model_is_refused_until_it_is_switched_to(pipeline, tmp_path):
     assert wait_for(lambda: old.status, "the old worker to stop") == 1
     pipeline.send(200)
     pipeline.assert_exact()
+
+
+def test_a_group_on_the_bundled_model_follows_an_upgrade(pipeline):
+    ours, store = engine_for().fingerprint(pipeline.input.name), open_store(pipeline.state)
+    store.claim(replace(ours, model="adaptive-earlier", bundled="earlier"))
+    pipeline.start_worker()
+    pipeline.send(200)
+    pipeline.assert_exact()
+    assert store.fingerprint() == ours
 
 
 def test_a_new_group_starts_from_a_time(pipeline):
