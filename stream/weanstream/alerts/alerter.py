@@ -105,7 +105,7 @@ class Alerter:
 
     def _expire(self, now: int) -> None:
         decisions = []
-        for event, stored in self._store.alert_states().items():
+        for event, stored in self._store.alert_states(self._store.firing()).items():
             state = decode_state(stored)
             # A replay is always behind the clock, so its posts must also have stopped arriving.
             patience = self._watchlist.policy(event).quiet_windows * self._length
@@ -126,7 +126,8 @@ class Alerter:
             letters = [*self._letters(own, alerts, now), *self._overdue(state, now)]
             state.unsent = unexpired(state.unsent, now) + [letter.ticket for letter in letters]
             queued = [encode_letter(letter) for letter in letters]
-            if not self._store.swap_alert_state(event, stored, encode_state(state), queued, now):
+            new, firing = encode_state(state), bool(state.firing)
+            if not self._store.swap_alert_state(event, stored, new, queued, now, firing):
                 overtaken.append(event)
             elif alerts:
                 self._monitor.count("alerts", len(alerts))

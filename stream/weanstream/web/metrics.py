@@ -53,10 +53,10 @@ class EventMetrics(Collector):
     def _samples(self) -> Iterator[_Sample]:
         state, now = self._views.state, self._views.clock()
         fingerprint = state.fingerprint()
-        ranked, firing = self._views.roster()
-        yield "events", (), len(ranked)
+        firing = self._views.firing()
+        yield "events", (), state.event_count()
         yield "alerts_firing", (), sum(map(len, firing.values()))
-        events = list(dict.fromkeys([*ranked[: self._busiest], *self._watched]))
+        events = list(dict.fromkeys([*self._views.leading(self._busiest, firing), *self._watched]))
         histories = {}
         if fingerprint:
             estimator = self._views.model_for(fingerprint).estimator

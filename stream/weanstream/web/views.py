@@ -1,8 +1,7 @@
 """The page's views of a group's state. It must not know about HTTP, or which store it reads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from weanstream.alerts import read_alerts, still_firing
 from weanstream.errors import SettingError, WeanstreamError
@@ -34,13 +33,6 @@ _YEARS = range(1971, 9999)
 class UnknownEventError(WeanstreamError):
     def __init__(self) -> None:
         super().__init__("no event of that name is stored; it may have expired")
-
-
-class Roster(NamedTuple):
-    """Every event, those with a firing alert first and then by trending score."""
-
-    events: list[str]
-    firing: dict[str, list[Mark]]
 
 
 def milliseconds(moment: datetime | str) -> int:
@@ -82,24 +74,28 @@ class Views:
     ) -> None:
         self.state, self.model_for, self.clock, self._demo = state, model_for, clock, demo
 
-    def roster(self) -> Roster:
-        events, states = self.state.events(), self.state.alert_states()
-        firing = {
-            event: found
-            for event in events
-            if event in states and (found := [mark for mark in marks(states[event]) if mark.firing])
-        }
-        return Roster([*firing, *(event for event in events if event not in firing)], firing)
+    def firing(self) -> dict[str, list[Mark]]:
+        """The alerts that are firing, by event, in order of trending score."""
+        states = self.state.alert_states(self.state.firing())
+        found = {event: [m for m in marks(state) if m.firing] for event, state in states.items()}
+        return {event: raised for event, raised in found.items() if raised}
+
+    def leading(self, count: int, firing: Collection[str]) -> list[str]:
+        """So many events: those with an alert firing, then the others by trending score."""
+        return list(dict.fromkeys([*firing, *self.state.events(count)]))[:count]
 
     def listing(self, query: ListQuery) -> Listing:
         fingerprint = self.state.fingerprint()
         if fingerprint is None:
             return Listing(None, self._demo, 0, 0, 0, [])
-        events, firing = self.roster()
-        text = query.q.casefold()
-        matched = [event for event in events if text in event.casefold()] if text else events
-        rows = self.summaries(fingerprint, matched[query.offset :][: query.limit], firing)
-        return Listing(fingerprint.method, self._demo, len(events), len(matched), len(firing), rows)
+        total, firing = self.state.event_count(), self.firing()
+        if terms := query.q.replace("#", " ").split():
+            matched, found = self.state.search(terms)
+            events = sorted(found, key=lambda event: event not in firing)
+        else:
+            matched, events = total, self.leading(min(total, query.offset + query.limit), firing)
+        rows = self.summaries(fingerprint, events[query.offset :][: query.limit], firing)
+        return Listing(fingerprint.method, self._demo, total, matched, len(firing), rows)
 
     def summaries(
         self, fingerprint: Fingerprint, events: Sequence[str], alerts: dict[str, list[Mark]]
