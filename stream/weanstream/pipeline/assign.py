@@ -1,5 +1,7 @@
 """Which events a post belongs to: its own field, else keyword rules, else hashtags, else none."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from weanstream.records import OTHER_EVENT
@@ -9,28 +11,67 @@ from weanstream.watchlist import Watch, Watchlist
 MAX_HASHTAGS = 10
 """A post with more hashtags belongs to the first ten."""
 
+_BARRED = -1
 
-def _matches(watch: Watch) -> pl.Expr:
-    text = pl.col("folded")
-    wanted, required, barred = (
-        fold(pl.Series(words, dtype=pl.String)).to_list()
-        for words in (watch.any, watch.all, watch.none)
-    )
-    tests = [text.str.contains(word, literal=True) for word in required]
-    if wanted:
-        tests.append(text.str.contains_any(wanted))
-    if not tests:
-        return pl.lit(False)
-    if barred:
-        tests.append(~text.str.contains_any(barred))
-    return pl.all_horizontal(tests)
+
+def _terms(watches: Sequence[Watch]) -> pl.DataFrame:
+    """Each keyword with its rule and its clause. A rule matches when each of its `clauses` has a
+    keyword in the text: the `any` list is one clause, and every word of `all` is its own.
+    """
+    rows = [
+        (rule, clause, bool(watch.any) + len(watch.all), word)
+        for rule, watch in enumerate(watches)
+        for clause, words in enumerate((watch.none, watch.any, *zip(watch.all)), _BARRED)
+        for word in words
+    ]
+    schema = {"rule": pl.UInt32, "clause": pl.Int32, "clauses": pl.UInt32, "word": pl.String}
+    terms = pl.DataFrame(rows, pl.Schema(schema), orient="row")
+    return terms.with_columns(word=fold(terms["word"])).filter(pl.col("word") != "")
+
+
+class _Rules:
+    """All keywords are found in one pass, so the cost follows the matches and not the rules."""
+
+    def __init__(self, watches: Sequence[Watch]) -> None:
+        self._names = pl.Series([watch.name for watch in watches], dtype=pl.String)
+        self._terms = _terms(watches)
+        self._keywords = self._terms["word"].unique().implode()
+        # A rule is tried only on posts that meet its least shared clause. Otherwise a word that
+        # every rule requires, such as a city's name, would pair each post with each rule.
+        self._triggers = (
+            self._terms.filter(pl.col("clause") != _BARRED)
+            .with_columns(shared=pl.len().over("word"))
+            .with_columns(pl.col("shared").max().over("rule", "clause"))
+            .filter(pl.col("clause") == pl.col("clause").sort_by("shared").first().over("rule"))
+            .select("word", "rule")
+        )
+
+    def matching(self, texts: pl.Series) -> pl.Series:
+        """The names of each text's rules, in the order of the list. Null where there are none."""
+        rows = fold(texts).to_frame("text").lazy().with_row_index("row")
+        words = pl.col("text").str.extract_many(pl.lit(self._keywords), overlapping=True)
+        found = rows.select("row", word=words).explode("word").drop_nulls().unique()
+        candidates = found.join(self._triggers.lazy(), on="word").select("row", "rule").unique()
+        clause = pl.col("clause")
+        matched = (
+            candidates.join(found, on="row")
+            .join(self._terms.lazy(), on=["rule", "word"])
+            .group_by("row", "rule")
+            .agg(met=(clause.n_unique() == pl.col("clauses").first()) & (clause.min() > _BARRED))
+            .filter("met")
+            .sort("rule")
+            .with_columns(name=pl.lit(self._names).gather("rule"))
+            .group_by("row")
+            .agg("name")
+        )
+        named = rows.join(matched, on="row", how="left", maintain_order="left")
+        return named.select("name").collect().to_series()
 
 
 class Assigner:
     def __init__(self, watchlist: Watchlist) -> None:
-        self._rules = [
-            pl.when(_matches(watch)).then(pl.lit(watch.name)) for watch in watchlist.watches
-        ]
+        matchers = [watch for watch in watchlist.watches if watch.any or watch.all]
+        self._rules = _Rules(matchers) if matchers else None
 
     def events(self, posts: pl.DataFrame, hashtags: pl.Series) -> pl.Series:
         """A list of distinct names for each post, never empty."""
@@ -39,10 +80,7 @@ class Assigner:
             return given
         choices = {"given": given}
         if self._rules:
-            folded = fold(posts["text"]).to_frame("folded")
-            matched = pl.concat_list(self._rules).list.filter(pl.element().is_not_null())
-            named = folded.with_columns(named=matched)
-            choices["named"] = named["named"]
+            choices["named"] = self._rules.matching(posts["text"])
         choices["tagged"] = hashtags.list.unique(maintain_order=True).list.head(MAX_HASHTAGS)
         filled = (pl.when(pl.col(name).list.len() > 0).then(pl.col(name)) for name in choices)
         chosen = pl.coalesce(*filled, pl.lit([OTHER_EVENT])).list.unique(maintain_order=True)
