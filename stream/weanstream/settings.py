@@ -85,13 +85,16 @@ class Windows:
 @dataclass(frozen=True)
 class Kafka:
     kafka: str = setting("localhost:9092", "Brokers, as HOST:PORT, separated by commas.")
-    kafka_client: Literal["kafka-python", "confluent"] = setting(
-        "kafka-python", "The client library; confluent needs the extra of that name."
+    kafka_client: Literal["kafka-python", "confluent"] | None = setting(
+        None, "The library that writes to Kafka.  [default: confluent, if that extra is installed]"
     )
     kafka_tls: bool = setting(False, "Reach the brokers over TLS.")
     kafka_ca: Path | None = setting(None, "The brokers' CA certificate, as PEM. Turns TLS on.")
     kafka_cert: Path | None = setting(None, "A client certificate, as PEM. Turns TLS on.")
     kafka_key: Path | None = setting(None, "The client certificate's key, as PEM.")
+    kafka_check_hostname: bool = setting(
+        True, "Require a broker's certificate to name its host. Off needs --kafka-ca."
+    )
     kafka_sasl: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = setting(
         "PLAIN", "The SASL mechanism, used when there is a user name."
     )
@@ -150,6 +153,10 @@ class Redis:
     redis_ca: Path | None = setting(None, "Redis's CA certificate, as PEM, for rediss://.")
     redis_sentinel: str | None = setting(
         None, "Sentinels, as HOST:PORT,…; the host in --redis then names the service."
+    )
+    redis_sentinel_username: str = setting("default", "The sentinels' user.")
+    redis_sentinel_password: str | None = setting(
+        None, "The sentinels' password.  [default: Redis's]", secret=True
     )
     group: str = setting("weanstream", "The consumer group, which also names the Redis namespace.")
 

@@ -1,6 +1,7 @@
-"""What only a real broker can show, on both clients."""
+"""What only a real broker can show."""
 
 import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,7 +13,13 @@ from tests.contract.reading import CLIENTS, await_unplaced, pairs, publish, star
 from tests.servers import free_port, wait_for
 from tests.servers.topics import Topic, unique
 from weanstream.errors import SettingError, UnavailableError
-from weanstream.runtime.kafka import ensure_topics, inspect_cluster, open_sink, open_source
+from weanstream.runtime.kafka import (
+    client_name,
+    ensure_topics,
+    inspect_cluster,
+    open_sink,
+    open_source,
+)
 from weanstream.settings import Kafka
 
 
@@ -27,8 +34,10 @@ def settings(request, kafka_address, topic):
 
 
 @pytest.fixture
-def source(settings, topic):
-    with closing(open_source(settings, group=topic.name)) as source:
+def source(kafka_address, topic):
+    with closing(
+        open_source(Kafka(kafka_address, input_topic=topic.name), group=topic.name)
+    ) as source:
         start_reading(source, 1)
         yield source
 
@@ -43,6 +52,16 @@ def test_compressed_batches_tombstones_and_timestamps_are_read(topic, source):
     topic.write([(b"gone", None)], timestamp=1_700_000_000_000)
     [batch] = wait_for(lambda: source.poll(10, 0.1), "the tombstone")
     assert (batch.values, batch.timestamps) == ([None], [1_700_000_000_000])
+
+
+def test_a_topic_may_stamp_messages_as_they_arrive(topic, source):
+    topic.configure("message.timestamp.type", "LogAppendTime")
+
+    def stamped_by_the_broker():
+        topic.write(pairs(2), timestamp=1_000)
+        return min(wait_for(lambda: source.poll(10, 0.1), "a batch")[0].timestamps) > 1_000
+
+    wait_for(stamped_by_the_broker, "the setting to apply")
 
 
 def test_aborted_messages_are_neither_read_nor_counted_as_lag(topic, source):
@@ -114,6 +133,17 @@ def test_both_clients_put_a_key_on_the_same_partition(kafka_address):
     assert len(written) == 2 * len(messages)
     assert len(set(written)) == len(messages)
     assert len({partition for _, partition in written}) == 7
+
+
+def test_confluent_writes_when_it_is_installed_unless_told_otherwise(monkeypatch):
+    assert client_name(Kafka()) == "confluent"
+    assert client_name(Kafka(kafka_client="kafka-python")) == "kafka-python"
+
+    monkeypatch.setitem(sys.modules, "confluent_kafka", None)
+
+    assert client_name(Kafka()) == "kafka-python"
+    with pytest.raises(SettingError, match="extra"):
+        client_name(Kafka(kafka_client="confluent"))
 
 
 def test_workers_may_race_to_create_topics(kafka_address):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tests.contract.reading import CLIENTS, pairs, publish, start_reading, take
+from tests.servers.certificates import Certificates
 from tests.servers.secured import PASSWORD, USER
 from tests.servers.topics import Topic, unique
 from weanstream.errors import SettingError, UnavailableError
@@ -65,7 +66,10 @@ def test_each_refusal_is_explained_without_a_secret(ways, secured_kafka, capfd):
         (replace(good, kafka_password="hunter2"), "refused the user name or password"),
         (replace(ways["scram-512"], kafka_password="hunter2"), "refused the user name or password"),
         (replace(good, kafka_ca=None, kafka_tls=True), "certificate is not trusted"),
-        (replace(good, kafka=good.kafka.replace("127.0.0.1", "localhost")), "not trusted"),
+        (
+            replace(good, kafka=good.kafka.replace("127.0.0.1", "localhost")),
+            "another name|not trusted",
+        ),
         (replace(good, kafka_ca=None), "check the TLS and SASL settings"),
         (replace(good, input_topic=closed), "not authorized for the topic"),
     ]
@@ -80,11 +84,24 @@ def test_each_refusal_is_explained_without_a_secret(ways, secured_kafka, capfd):
         ]
 
     for attempt, address, reason in attempts:
-        with pytest.raises(UnavailableError, match=f"{address}.*{reason}") as raised:
+        with pytest.raises(UnavailableError, match=f"{address}.*({reason})") as raised:
             attempt.result()
         assert "hunter2" not in str(raised.value)
         assert PASSWORD not in str(raised.value)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_host_name_check_can_be_turned_off_but_not_the_authority(ways, client, tmp_path):
+    good = replace(ways["plain"], kafka_client=client, kafka_check_hostname=False)
+    misnamed = replace(good, kafka=good.kafka.replace("127.0.0.1", "localhost"))
+    assert send(misnamed) == {}
+    assert len(read(misnamed, good.input_topic)) == 3
+
+    with pytest.raises(UnavailableError, match="not trusted"):
+        send(replace(misnamed, kafka_ca=Certificates(tmp_path).ca))
+    with pytest.raises(SettingError, match="needs --kafka-ca"):
+        send(replace(misnamed, kafka_ca=None, kafka_tls=True))
 
 
 def test_a_user_with_few_rights_is_told_what_is_missing(ways):

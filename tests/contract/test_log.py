@@ -12,6 +12,7 @@ from tests.servers import wait_for
 from tests.servers.topics import unique
 from weanstream.runtime.kafka import ensure_topics, open_sink, open_source
 from weanstream.runtime.memory_log import MemoryLog
+from weanstream.runtime.quota import POLL_BYTES
 from weanstream.settings import Kafka
 
 PARTITIONS = 3
@@ -157,6 +158,17 @@ def test_only_the_message_that_is_too_large_is_refused(log):
     source = log.join()
     start_reading(source, PARTITIONS)
     assert len(take(source, 39)) == 39
+
+
+def test_a_poll_is_bounded_by_bytes(log):
+    log.publish([(b"%d" % n, b"x" * 900_000) for n in range(12)])
+    source = log.join()
+    start_reading(source, PARTITIONS)
+    counts = []
+    while sum(counts) < 12:
+        polled = wait_for(lambda: source.poll(1000, 0.1), "a batch")
+        counts.append(sum(len(batch.values) for batch in polled))
+    assert (max(counts) - 1) * 900_000 < POLL_BYTES
 
 
 def test_threads_share_a_sink(log):

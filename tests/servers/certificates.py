@@ -13,7 +13,7 @@ class Certificates:
         self.ca, self.cert, self.key, self.key_and_cert, ca_key = (
             folder / f"{name}.pem" for name in ("ca", "cert", "key", "both", "ca-key")
         )
-        _issue(self.ca, ca_key, "authority", "-addext", "keyUsage=critical,keyCertSign")
+        _issue(self.ca, ca_key, "authority")  # with no key usage, as most people make one
         _issue(
             *(self.cert, self.key, "local", "-CA", self.ca, "-CAkey", ca_key),
             *("-addext", f"subjectAltName=IP:{HOST}", "-addext", "basicConstraints=CA:FALSE"),

@@ -1,4 +1,4 @@
-"""One Apache Kafka node in KRaft mode, from jars that Maven resolves once."""
+"""One Apache Kafka node, from jars that Maven resolves once."""
 
 import hashlib
 import os
@@ -8,7 +8,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from confluent_kafka.admin import AdminClient
+
 from tests.servers.process import HOST, Server, free_port, program
+
+NEWEST, OLDEST = "4.1.1", "2.8.2"
 
 _POM = Path(__file__).with_name("pom.xml")
 _COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
@@ -40,13 +44,14 @@ _SINGLE_NODE = {
 }
 
 
-def broker_jars() -> Path:
+def broker_jars(version: str = NEWEST) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weanstream"
-    jars = cache / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
+    jars = cache / f"kafka-{version}-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
     if not jars.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             options = ["-DincludeScope=runtime", f"-DoutputDirectory={scratch}/jars"]
+            options.append(f"-Dkafka.version={version}")
             _run([program("mvn", "maven"), "-q", "-B", "-f", str(_POM), _COPY_JARS, *options])
             with suppress(OSError):  # another run got there first
                 Path(scratch, "jars").rename(jars)
@@ -57,6 +62,17 @@ def _run(command: Sequence[str]) -> None:
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
         raise RuntimeError(f"{command[0]} failed:\n{result.stdout[-2000:]}{result.stderr[-2000:]}")
+
+
+def _java(version: str, tuned: bool = False) -> list[str]:
+    return [
+        program("java", "openjdk-17-jre-headless"),
+        *(["-Xmx1g"] if tuned else ["-Xmx400m", "-XX:TieredStopAtLevel=1"]),
+        *("-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", f"{broker_jars(version)}/*"),
+        "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+        "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
+        "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaServer=info",
+    ]
 
 
 class KafkaServer(Server):
@@ -75,13 +91,7 @@ class KafkaServer(Server):
         scram: Mapping[str, str] | None = None,
         tuned: bool = False,
     ) -> None:
-        self._java = [
-            program("java", "openjdk-17-jre-headless"),
-            *(["-Xmx1g"] if tuned else ["-Xmx400m", "-XX:TieredStopAtLevel=1"]),
-            *("-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", f"{broker_jars()}/*"),
-            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-            "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
-        ]
+        self._java = _java(NEWEST, tuned)
         super().__init__(port)
         self.addresses = {"PLAINTEXT": self.address} | {
             protocol: f"{HOST}:{free_port()}" for protocol in protocols
@@ -131,3 +141,37 @@ class KafkaServer(Server):
 
     def ready(self) -> bool:
         return "Kafka Server started" in self.log
+
+
+class ZooKeeperServer(Server):
+    def command(self) -> list[str]:
+        main = "org.apache.zookeeper.server.ZooKeeperServerMain"
+        file = self.folder / "zoo.cfg"
+        file.write_text(
+            f"dataDir={self.folder}\nclientPortAddress={HOST}\nclientPort={self.port}\n"
+            "admin.enableServer=false\n"
+        )
+        return [*_java(OLDEST), main, str(file)]
+
+
+class OldestKafkaServer(Server):
+    """The oldest supported release, under ZooKeeper as hosted services run it."""
+
+    def __init__(self, zookeeper: ZooKeeperServer) -> None:
+        super().__init__()
+        kraft = ("process.roles", "controller.listener.names")
+        self.config = {key: value for key, value in _SINGLE_NODE.items() if key not in kraft} | {
+            "zookeeper.connect": zookeeper.address,
+            "listeners": f"PLAINTEXT://{self.address}",
+            "log.dirs": self.folder / "data",
+        }
+
+    def command(self) -> list[str]:
+        file = self.folder / "server.properties"
+        file.write_text("".join(f"{key}={value}\n" for key, value in self.config.items()))
+        return [*_java(OLDEST), "kafka.Kafka", str(file)]
+
+    def ready(self) -> bool:
+        # At first it names no broker, and librdkafka's admin client then waits for ever.
+        options = {"bootstrap.servers": self.address, "log_level": 0}
+        return "] started" in self.log and bool(AdminClient(options).list_topics(None, 60).brokers)

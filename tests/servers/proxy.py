@@ -11,7 +11,10 @@ from tests.servers.process import HOST
 
 
 class Proxy(ThreadingTCPServer):
-    """While `doomed` is set, a request that holds those bytes arrives but is never answered."""
+    """While `doomed` is set, a request that holds those bytes arrives but is never answered.
+
+    A change of `upstream_port` moves only new connections, as a change of DNS record does.
+    """
 
     daemon_threads = True
 

@@ -46,7 +46,9 @@ class RedisServer(Server):
 class SentinelServer(RedisServer):
     """A quorum of one, which fails `primary` over within a few seconds."""
 
-    def __init__(self, primary: RedisServer, service: str = "primary") -> None:
+    def __init__(
+        self, primary: RedisServer, service: str = "primary", password: str | None = None
+    ) -> None:
         super().__init__()
         self.service = service
         self.config = {
@@ -56,6 +58,10 @@ class SentinelServer(RedisServer):
             "sentinel down-after-milliseconds": f"{service} 1500",
             "sentinel failover-timeout": f"{service} 5000",
         }
+        if password:
+            self.config["requirepass"] = password
+        if "requirepass" in primary.config:
+            self.config["sentinel auth-pass"] = f"{service} {primary.config['requirepass']}"
 
     def command(self) -> list[str]:
         return [*super().command(), "--sentinel"]

@@ -10,6 +10,7 @@ from uuid import uuid4
 from zlib import crc32
 
 from weanstream.ports import Fetched
+from weanstream.runtime.quota import Quota
 
 MAX_MESSAGE_BYTES = 1_048_576
 
@@ -88,7 +89,7 @@ class MemorySource:
         """The next offset of each assigned partition; None while it is unplaced."""
 
     def poll(self, limit: int, timeout: float) -> list[Fetched]:
-        fetched = []
+        fetched, quota = [], Quota(limit)
         with self._log.changed:
             self._log.changed.wait_for(self.lag, timeout)
             for partition, offset in self.offsets.items():
@@ -96,11 +97,11 @@ class MemorySource:
                     continue
                 if offset > len(self._messages(partition)):
                     self.offsets[partition] = None
-                elif taken := self._messages(partition)[offset : offset + limit]:
-                    limit -= len(taken)
-                    self.offsets[partition] = end = offset + len(taken)
-                    stamps, values = [m.timestamp for m in taken], [m.value for m in taken]
-                    fetched.append(Fetched(partition, list(range(offset, end)), stamps, values))
+                    continue
+                ahead = enumerate(self._messages(partition)[offset : offset + limit], offset)
+                if part := quota.take(partition, ((n, m.timestamp, m.value) for n, m in ahead)):
+                    self.offsets[partition] = part.offsets[-1] + 1
+                    fetched.append(part)
         return fetched
 
     def assignment(self) -> set[int]:

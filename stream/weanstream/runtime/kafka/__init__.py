@@ -1,4 +1,4 @@
-"""Kafka as the log: a source and a sink on either client library, and the cluster's topics."""
+"""Kafka as the log: a source, a sink on either client library, and the cluster's topics."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -7,8 +7,10 @@ from importlib.util import find_spec
 
 from weanstream.errors import SettingError
 from weanstream.ports import Sink, Source
-from weanstream.runtime.kafka.clients import Member, Producer
+from weanstream.runtime.kafka.clients import Producer
 from weanstream.runtime.kafka.cluster import Cluster, ClusterFacts, TopicFacts
+from weanstream.runtime.kafka.kafka_python import PythonProducer
+from weanstream.runtime.kafka.member import Member
 from weanstream.runtime.kafka.sink import KafkaSink
 from weanstream.runtime.kafka.source import KafkaSource
 from weanstream.settings import Kafka
@@ -16,6 +18,7 @@ from weanstream.settings import Kafka
 __all__ = [
     "ClusterFacts",
     "TopicFacts",
+    "client_name",
     "ensure_topics",
     "inspect_cluster",
     "open_sink",
@@ -25,19 +28,12 @@ __all__ = [
 
 def open_source(settings: Kafka, group: str) -> Source:
     """A member of `group` on the input topic, which must exist."""
-    member, _ = _clients(settings)
-    cluster, topic = Cluster(settings), settings.input_topic
-    return KafkaSource(
-        cluster,
-        topic,
-        lambda assigned: member(settings, group, cluster.partitions(topic), assigned),
-    )
+    return KafkaSource(Cluster(settings), settings.input_topic, partial(Member, settings, group))
 
 
 def open_sink(settings: Kafka) -> Sink:
     """It connects on first use."""
-    _, producer = _clients(settings)
-    return KafkaSink(partial(producer, settings))
+    return KafkaSink(partial(_producer(settings), settings))
 
 
 def ensure_topics(settings: Kafka, names: Sequence[str]) -> None:
@@ -51,13 +47,17 @@ def inspect_cluster(settings: Kafka, names: Sequence[str]) -> ClusterFacts:
         return cluster.inspect(names)
 
 
-def _clients(settings: Kafka) -> tuple[type[Member], type[Producer]]:
-    if settings.kafka_client == "kafka-python":
-        from weanstream.runtime.kafka.kafka_python import PythonMember, PythonProducer
-
-        return PythonMember, PythonProducer
-    if find_spec("confluent_kafka") is None:
+def client_name(settings: Kafka) -> str:
+    """The library that writes: the one asked for, or else the faster if it is installed."""
+    installed = find_spec("confluent_kafka") is not None
+    if settings.kafka_client == "confluent" and not installed:
         raise SettingError("--kafka-client confluent needs weanstream's `confluent` extra")
-    from weanstream.runtime.kafka.confluent import ConfluentMember, ConfluentProducer
+    return settings.kafka_client or ("confluent" if installed else "kafka-python")
 
-    return ConfluentMember, ConfluentProducer
+
+def _producer(settings: Kafka) -> type[Producer]:
+    if client_name(settings) == "kafka-python":
+        return PythonProducer
+    from weanstream.runtime.kafka.confluent import ConfluentProducer
+
+    return ConfluentProducer

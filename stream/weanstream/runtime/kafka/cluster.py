@@ -1,4 +1,4 @@
-"""Questions for the brokers. They are rare, so kafka-python asks them under either client."""
+"""Questions for the brokers. kafka-python asks them, whichever client writes."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -46,9 +46,6 @@ class Cluster:
     def topic_id(self, topic: str) -> str:
         # Brokers before 2.8 have no ids, so there a topic made again is not told from the old.
         return str(self._ask(lambda admin: _describe(admin, topic), topic).get("topic_id") or "")
-
-    def partitions(self, topic: str) -> int:
-        return len(self._ask(lambda admin: _describe(admin, topic), topic)["partitions"])
 
     def bounds(self, topic: str, partition: int) -> tuple[int, int]:
         first = self._offset(topic, partition, OffsetSpec.EARLIEST)
@@ -138,4 +135,5 @@ def _inspect(admin: KafkaAdminClient, names: Sequence[str]) -> ClusterFacts:
             offline=sum(partition["leader_id"] < 0 for partition in partitions),
             config={key: entry["value"] for key, entry in config.items()},
         )
-    return ClusterFacts(len(admin.describe_cluster()["brokers"]), topics)
+    # The library's `describe_cluster` raises KeyError on brokers before 3.7.
+    return ClusterFacts(len(admin._manager.cluster.brokers()), topics)

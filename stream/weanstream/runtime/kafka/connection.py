@@ -30,6 +30,9 @@ _REASONS = {
     "authentication": "it refused the user name or password",
     "UnsupportedSasl": "it does not offer this --kafka-sasl mechanism",
     "IllegalSaslState": "it does not use SASL on this port",
+    "(hostname|address).mismatch": (
+        "its certificate is for another name; use that name, or see --no-kafka-check-hostname"
+    ),
     "certificate.verify.failed": "its certificate is not trusted for this address; see --kafka-ca",
     "topic.?authorization": "this user is not authorized for the topic",
     "group.?authorization": "this user is not authorized for the consumer group",
@@ -76,6 +79,9 @@ def _protocol(settings: Kafka) -> str:
         raise SettingError("--kafka-username and --kafka-password must be given together")
     if settings.kafka_key and not settings.kafka_cert:
         raise SettingError("--kafka-key needs --kafka-cert")
+    if not settings.kafka_check_hostname and not settings.kafka_ca:
+        # Under the system's authorities, the certificate of any public site would pass.
+        raise SettingError("--no-kafka-check-hostname needs --kafka-ca")
     if settings.kafka_username:
         return "SASL_SSL" if _uses_tls(settings) else "SASL_PLAINTEXT"
     return "SSL" if _uses_tls(settings) else "PLAINTEXT"
@@ -86,6 +92,10 @@ def _tls_context(settings: Kafka) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=settings.kafka_ca)
     except OSError as error:
         raise SettingError(f"--kafka-ca {settings.kafka_ca}: {error.strerror}") from None
+    # Python 3.13 added this flag. It refuses the authority that a plain `openssl req -x509` makes,
+    # which librdkafka, Java and earlier Pythons accept.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.check_hostname = settings.kafka_check_hostname
     if settings.kafka_cert:
         try:
             # With no password given, OpenSSL would prompt for one and hang a service.
@@ -174,6 +184,8 @@ def librdkafka_options(settings: Kafka) -> dict[str, Any]:
     if _uses_tls(settings):
         _tls_context(settings)  # for its errors, which name the flag
         options["ssl.ca.location"] = str(settings.kafka_ca or "probe")
+        checked = settings.kafka_check_hostname
+        options["ssl.endpoint.identification.algorithm"] = "https" if checked else "none"
     if settings.kafka_cert:
         options["ssl.certificate.location"] = str(settings.kafka_cert)
         options["ssl.key.location"] = str(settings.kafka_key or settings.kafka_cert)

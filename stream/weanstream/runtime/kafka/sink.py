@@ -28,14 +28,14 @@ class KafkaSink:
                 for index, reason in _deliver(producer, topic, keys[part], values[part]).items():
                     refused[start + index] = reason
         except BaseException:
-            discard(producer)  # with whatever it still holds: the caller sends that again
+            discard(producer.close)  # with whatever it still holds: the caller sends that again
             raise
         self._idle.append(producer)
         return refused
 
     def close(self) -> None:
         while self._idle:
-            discard(self._idle.pop())
+            discard(self._idle.pop().close)
 
 
 def _deliver(

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Mapping
 
 from weanstream.errors import UnavailableError
 from weanstream.ports import Fetched
-from weanstream.runtime.kafka.clients import Member, discard
+from weanstream.runtime.kafka.clients import discard
 from weanstream.runtime.kafka.cluster import Cluster
+from weanstream.runtime.kafka.member import Member
 
 Join = Callable[[Callable[[Collection[int]], None]], Member]
 
@@ -96,6 +97,6 @@ class KafkaSource:
     def _leave(self) -> None:
         member, self._member = self._member, None
         if member is not None:
-            discard(member)
+            discard(member.close)
         self._assigned(())
         self._ends.clear()
