@@ -45,6 +45,7 @@ def consume(
     from weanstream.methods.model import Model
     from weanstream.pipeline.engine import Engine
     from weanstream.ports import Ports
+    from weanstream.runtime.checks import POLICY_UNKNOWN
     from weanstream.runtime.health import Health
     from weanstream.runtime.kafka import ensure_topics, open_sink, open_source
     from weanstream.runtime.metrics import PrometheusMonitor, serve_metrics
@@ -67,6 +68,8 @@ def consume(
         connection = stack.enter_context(closing(store.connection))
         for fault in connection.faults():
             raise SettingError(f"Redis at {connection.address} cannot be used: {fault}")
+        if "maxmemory_policy" not in connection.info():
+            log.warning("Redis at %s %s", connection.address, POLICY_UNKNOWN)
         fingerprint = engine.fingerprint(kafka.input_topic)
         # Checked before Kafka is touched, and written after: a run that fails changes nothing.
         stored = store.stored_fingerprint() or fingerprint

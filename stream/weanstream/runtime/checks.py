@@ -6,12 +6,17 @@ from typing import Literal
 
 from weanstream.errors import WeanstreamError
 from weanstream.fingerprint import Fingerprint
-from weanstream.runtime.kafka import ClusterFacts, TopicFacts, inspect_cluster
+from weanstream.runtime.kafka import ClusterFacts, TopicFacts, client_name, inspect_cluster
 from weanstream.settings import DAY, Kafka, Outputs, Redis
 from weanstream.state.redis import open_store
 from weanstream.state.redis.store import RedisStore
 
 Finding = tuple[Literal["ok", "warning", "fault"], str]
+
+POLICY_UNKNOWN = (
+    "does not show this user its maxmemory-policy; allow INFO, or make sure that the policy is "
+    "noeviction or volatile-*"
+)
 
 _FULL = 0.8
 _RECORD_BYTES = 20_000
@@ -19,11 +24,12 @@ _RECORD_BYTES = 20_000
 
 def check_kafka(settings: Kafka, outputs: Outputs) -> Iterator[Finding]:
     try:
+        client = client_name(settings)
         cluster = inspect_cluster(settings, [settings.input_topic, *outputs.topics])
     except WeanstreamError as error:
         yield "fault", str(error)
         return
-    yield "ok", f"Kafka at {settings.kafka} has {cluster.brokers} broker(s)"
+    yield "ok", f"Kafka at {settings.kafka} has {cluster.brokers} broker(s); {client} writes to it"
     for name, topic in cluster.topics.items():
         if topic is None:
             yield "warning", f"topic {name} is missing; a worker creates it, if it is allowed to"
@@ -80,8 +86,11 @@ def _server(store: RedisStore) -> Iterator[Finding]:
         faults.append("it is a replica; give the primary's address, or --redis-sentinel")
     for fault in faults:
         yield "fault", f"{name}: {fault}"
+    if "maxmemory_policy" not in info:
+        yield "warning", f"{name} {POLICY_UNKNOWN}"
+        return
     if not faults:
-        yield "ok", f"{name} is version {info['redis_version']} and evicts nothing"
+        yield "ok", f"{name} is version {info['redis_version']} and evicts none of our keys"
     if not info.get("aof_enabled"):
         yield (
             "warning",

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from ssl import VERIFY_X509_STRICT
+from time import monotonic
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,13 +13,17 @@ from redis.backoff import NoBackoff
 from redis.commands.core import Script
 from redis.connection import parse_url
 from redis.retry import Retry
-from redis.sentinel import Sentinel
+from redis.sentinel import MasterNotFoundError, Sentinel
 
 from weanstream.errors import SettingError, StateError, UnavailableError
 from weanstream.settings import Redis
+from weanstream.state.redis.permissions import denied_commands, guarded
 from weanstream.state.redis.scripts import source
 
 _OLDEST_VERSION = 7
+_SAFE_POLICIES = ("noeviction", "volatile-")
+_RECONNECT_SECONDS = 60
+"""A reader gets no error from a primary that has been replaced, so it dials again this often."""
 _OPTIONS = {
     # A silent retry could run a write twice. The worker retries, after looking at what is stored.
     "retry": Retry(NoBackoff(), 0),
@@ -45,6 +51,9 @@ def _client(settings: Redis) -> tuple[redis.Redis, str]:
         if not url.startswith("rediss://"):
             raise SettingError("--redis-ca needs a --redis address that starts with rediss://")
         options["ssl_ca_certs"] = str(settings.redis_ca)
+    if url.startswith("rediss://"):
+        # Python 3.13 added this flag, which refuses a plain `openssl req -x509` authority.
+        options.setdefault("ssl_exclude_verify_flags", [VERIFY_X509_STRICT])
     if not settings.redis_sentinel:
         address = options.get("path") or f"{options.get('host')}:{options.get('port', 6379)}"
         if "path" in options:
@@ -54,7 +63,11 @@ def _client(settings: Redis) -> tuple[redis.Redis, str]:
     options = {key: options[key] for key in options.keys() - {"host", "port", "connection_class"}}
     tls = {key: options[key] for key in options if key.startswith("ssl_")}
     secure = {"ssl": True, **tls} if url.startswith("rediss://") else {}
-    watchers = Sentinel(_sentinels(settings.redis_sentinel), sentinel_kwargs=_OPTIONS | secure)
+    # Under a user name, a sentinel that has no password accepts any.
+    password = settings.redis_sentinel_password or options.get("password")
+    login = {"username": settings.redis_sentinel_username, "password": password} if password else {}
+    sentinels = _sentinels(settings.redis_sentinel)
+    watchers = Sentinel(sentinels, sentinel_kwargs=_OPTIONS | secure | login)
     primary = watchers.master_for(service, **options | secure)
     return primary, f"{service} (through {settings.redis_sentinel})"
 
@@ -71,44 +84,83 @@ class Connection:
             ) from None
         self.prefix = f"weanstream:{settings.group}:"
         self._scripts: dict[str, Script] = {}
+        self._connected = monotonic()
 
     @contextmanager
     def client(self) -> Iterator[Any]:
+        if monotonic() - self._connected > _RECONNECT_SECONDS:
+            self._reconnect()
         try:
             yield self._client
         except redis.RedisError as error:
+            # After a failover behind one address, open connections still lead to the old primary,
+            # which answers READONLY, MASTERDOWN or LOADING.
+            self._reconnect()
             detail = " ".join(str(error).split()).rstrip(".")
             if "WRONGTYPE" in detail or "user_script" in detail:
                 raise StateError(f"the keys under {self.prefix} are damaged: {detail}") from error
+            if isinstance(error, MasterNotFoundError) and "AuthenticationError" in detail:
+                detail = "its sentinels refused the login; see --redis-sentinel-password"
             raise UnavailableError(f"Redis at {self.address}", detail) from error
 
     def run(self, script: str, *raw: bytes, **arguments: object) -> Any:
         with self.client() as client:
             if script not in self._scripts:
-                self._scripts[script] = client.register_script(source(script))
+                self._scripts[script] = client.register_script(guarded(source(script)))
             return self._scripts[script](
                 args=[self.prefix, msgspec.msgpack.encode(arguments), *raw]
             )
 
     def info(self) -> dict[str, Any]:
-        """INFO, which hosted services allow where they forbid CONFIG."""
+        """INFO, which hosted services allow where they forbid CONFIG. For a user who may not run
+        it, as under `-@dangerous`, only the version, the role and whether it is a cluster.
+        """
         with self.client() as client:
-            return dict(client.info())
+            try:
+                return dict(client.info())
+            except redis.ResponseError:
+                reply = client.execute_command("HELLO")
+        hello = dict(zip(reply[::2], reply[1::2], strict=True))
+        return {
+            "redis_version": hello[b"version"].decode(),
+            "role": hello[b"role"].decode(),
+            "cluster_enabled": hello[b"mode"] == b"cluster",
+        }
 
     def faults(self) -> list[str]:
         """What makes this server unfit to hold a group's state, each with what to change."""
         info = self.info()
-        found = []
         if int(str(info["redis_version"]).split(".")[0]) < _OLDEST_VERSION:
-            found.append(f"it is version {info['redis_version']}; use {_OLDEST_VERSION} or later")
+            return [f"it is version {info['redis_version']}; use {_OLDEST_VERSION} or later"]
         if info.get("cluster_enabled"):
-            found.append("it is a cluster, where one script cannot be atomic; use one primary")
-        if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+            return ["it is a cluster, where one script cannot be atomic; use one primary"]
+        found = []
+        # A volatile policy evicts only keys that have an expiry, and none of ours has.
+        if not (policy := info.get("maxmemory_policy", "noeviction")).startswith(_SAFE_POLICIES):
             found.append(
                 f"its maxmemory-policy is {policy}, which can drop totals and keep the position; "
                 "set it to noeviction"
+            )
+        if denied := self._denied():
+            found.append(
+                f"this user may not run {', '.join(denied)} on the keys {self.prefix}*; "
+                "allow that with ACL SETUSER"
             )
         return found
 
     def close(self) -> None:
         self._client.close()
+
+    def _denied(self) -> list[str]:
+        with self.client() as client:
+            try:
+                denied = client.register_script(denied_commands())(args=[self.prefix])
+                client.script_load("return 1")  # the script above may have been loaded already
+            except redis.exceptions.NoPermissionError:
+                return ["EVALSHA and SCRIPT LOAD"]
+        return [command.decode() for command in denied]
+
+    def _reconnect(self) -> None:
+        """Connections that other threads are using are left to a later call."""
+        self._connected = monotonic()
+        self._client.connection_pool.disconnect(inuse_connections=False)
