@@ -6,12 +6,15 @@ x-weanstream: &weanstream
   build:
     context: .
     dockerfile: deploy/Dockerfile
+  volumes:
+    - ${WEANSTREAM_CONFIG:-./deploy/kubernetes/weanstream.toml}:/etc/weanstream.toml:ro
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
 x-servers: &servers
+  WEANSTREAM_CONFIG: /etc/weanstream.toml
   WEANSTREAM_KAFKA: kafka:19092
   WEANSTREAM_REDIS: redis://redis:6379
 

@@ -19,6 +19,9 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - name: config
+          configMap: {name: weanstream-config}
       containers:
         - name: serve
           image: weanstream
@@ -26,6 +29,8 @@ spec:
           envFrom:
             - configMapRef: {name: weanstream}
             - secretRef: {name: weanstream}
+          volumeMounts:
+            - {name: config, mountPath: /etc/weanstream, readOnly: true}
           ports:
             - {name: http, containerPort: 8000}
           startupProbe:

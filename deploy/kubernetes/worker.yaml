@@ -22,6 +22,9 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - name: config
+          configMap: {name: weanstream-config}
       containers:
         - name: worker
           image: weanstream
@@ -29,6 +32,8 @@ spec:
           envFrom:
             - configMapRef: {name: weanstream}
             - secretRef: {name: weanstream}
+          volumeMounts:
+            - {name: config, mountPath: /etc/weanstream, readOnly: true}
           ports:
             - {name: metrics, containerPort: 9108}
           startupProbe:

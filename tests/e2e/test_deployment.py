@@ -1,24 +1,29 @@
 """The compose file and deploy/. No container is started, since that needs an engine."""
 
+import re
 import shlex
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 from kubernetes_validate import validate
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.recovery.processes import WEANSTREAM
 from tests.servers.process import program
+from weanstream.watchlist import parse_watchlist
 
 ROOT = Path(__file__).parents[2]
 KUBERNETES = ROOT / "deploy/kubernetes"
+KUSTOMIZATION = yaml.safe_load((KUBERNETES / "kustomization.yaml").read_text("utf-8"))
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text("utf-8"))
 
 
 def manifests(kind: str | None = None) -> list[dict]:
-    files = yaml.safe_load((KUBERNETES / "kustomization.yaml").read_text("utf-8"))["resources"]
-    texts = [(KUBERNETES / name).read_text("utf-8") for name in files]
+    texts = [(KUBERNETES / name).read_text("utf-8") for name in KUSTOMIZATION["resources"]]
     found = [manifest for text in texts for manifest in yaml.safe_load_all(text)]
     return [manifest for manifest in found if kind in (None, manifest["kind"])]
 
@@ -39,7 +44,11 @@ def as_autoscaler(scaled: dict) -> dict:
     }
 
 
-@pytest.mark.parametrize("manifest", manifests(), ids=lambda manifest: manifest["kind"])
+@pytest.mark.parametrize(
+    "manifest",
+    [each for each in manifests() if each["kind"] != "PodMonitor"],
+    ids=lambda manifest: manifest["kind"],
+)
 def test_manifests_follow_the_kubernetes_schemas(manifest):
     checked = as_autoscaler(manifest) if manifest["kind"] == "ScaledObject" else manifest
     assert validate(checked, "1.33", strict=True) == "1.33"
@@ -54,6 +63,47 @@ def test_scaling_follows_the_workers_own_group():
     assert scaled["spec"]["scaleTargetRef"]["name"] in deployments
     assert variables == {"WEANSTREAM_KAFKA", "WEANSTREAM_GROUP", "WEANSTREAM_INPUT_TOPIC"}
     assert variables <= settings["data"].keys()
+
+
+def test_every_pod_is_scraped_and_the_page_with_its_token():
+    for deployment in manifests("Deployment"):
+        pod = deployment["spec"]["template"]
+        [container] = pod["spec"]["containers"]
+        [endpoint] = [
+            endpoint
+            for monitor in manifests("PodMonitor")
+            if monitor["spec"]["selector"]["matchLabels"] == pod["metadata"]["labels"]
+            for endpoint in monitor["spec"]["podMetricsEndpoints"]
+        ]
+        assert endpoint["port"] in [port["name"] for port in container["ports"]]
+        if container["name"] == "serve":
+            token = endpoint["authorization"]["credentials"]
+            assert token["key"] == "WEANSTREAM_TOKEN"
+            assert {"secretRef": {"name": token["name"]}} in container["envFrom"]
+
+
+def test_every_pod_reads_the_toml_file_and_its_example_is_valid():
+    [generated], [settings] = KUSTOMIZATION["configMapGenerator"], manifests("ConfigMap")
+    [file] = generated["files"]
+    for deployment in manifests("Deployment"):
+        pod = deployment["spec"]["template"]["spec"]
+        [volume], [mount] = pod["volumes"], pod["containers"][0]["volumeMounts"]
+        assert (volume["name"], volume["configMap"]["name"]) == (mount["name"], generated["name"])
+        assert settings["data"]["WEANSTREAM_CONFIG"] == f"{mount['mountPath']}/{file}"
+
+    _, _, example = (KUBERNETES / file).read_text("utf-8").partition("\n\n")
+    watchlist = parse_watchlist(tomllib.loads(example.replace("# ", "")))
+    assert (len(watchlist.watches), len(watchlist.receivers)) == (1, 1)
+
+
+def test_the_constraints_pin_every_dependency_and_name_no_registry():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    lines = (ROOT / "constraints.txt").read_text("utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    assert all(str(pin.specifier).startswith("==") and not pin.url for pin in pins)
+    wanted = [*project["project"]["dependencies"], *project["dependency-groups"]["dev"]]
+    names = {canonicalize_name(Requirement(each).name) for each in wanted}
+    assert names - {pin.name for pin in pins} == {"weanstream"}
 
 
 def test_containers_use_only_flags_and_variables_that_exist():
@@ -83,8 +133,9 @@ def test_containers_use_only_flags_and_variables_that_exist():
 def test_compose_publishes_on_loopback_only_and_mounts_files_that_exist():
     for service in COMPOSE["services"].values():
         assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
-        for source, *_ in (volume.split(":") for volume in service.get("volumes", [])):
-            assert source in COMPOSE["volumes"] or (ROOT / source).is_dir()
+        for volume in service.get("volumes", []):
+            source, *_ = re.sub(r"\$\{\w+:-(.*)\}", r"\1", volume).split(":")
+            assert source in COMPOSE["volumes"] or (ROOT / source).exists()
 
 
 def test_prometheus_rules_pass_their_tests():
