@@ -126,7 +126,7 @@ def test_sentinel_failover(pipeline, redis):
 
 
 def test_an_evicting_redis_is_refused(pipeline, redis):
-    redis.client().config_set("maxmemory-policy", "volatile-lru")
-    with pytest.raises(RuntimeError, match=r"status [12]:\n.*volatile-lru.*noeviction\n$"):
+    redis.client().config_set("maxmemory-policy", "allkeys-lru")
+    with pytest.raises(RuntimeError, match=r"status [12]:\n.*allkeys-lru.*noeviction\n$"):
         pipeline.start_worker()
     assert redis.client().dbsize() == 0
