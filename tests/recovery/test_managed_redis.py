@@ -124,7 +124,7 @@ def test_the_manuals_user_runs_a_worker_even_without_info(pipeline, redis):
     ("rules", "named"),
     [
         ("-exists", "run EXISTS on"),
-        ("-multi -hset", "run HSET, MULTI on"),
+        ("-zcard -hset", "run HSET, ZCARD on"),
         ("-@scripting", "SCRIPT LOAD"),
         ("-script", "SCRIPT LOAD"),
         ("resetkeys ~elsewhere:*", "HGETALL"),
@@ -149,7 +149,7 @@ def test_a_permission_taken_from_a_running_worker_applies_no_half_batch(pipeline
 
 def test_the_check_covers_every_command_sent_from_python():
     code = "".join(path.read_text("utf-8") for path in Path(module.__file__).parent.glob("*.py"))
-    called = set(re.findall(r"(?<![\w.])(?:client|pipeline|together)\.(\w+)\(", code))
+    called = set(re.findall(r"(?<![\w.])(?:client|pipeline)\.(\w+)\(", code))
     plumbing = {"pipeline", "register_script", "script_load", "execute_command", "info"}
     assert {name.upper() for name in called - plumbing if hasattr(Client, name)} <= set(DIRECT)
 

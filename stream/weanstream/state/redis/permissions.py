@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from importlib.resources import files
 
 DIRECT = (
-    *("EVALSHA", "EXEC", "GET", "HGETALL", "HLEN", "HMGET", "MGET", "MULTI"),
-    *("SET", "ZADD", "ZREM", "ZREVRANGE"),
+    *("EVALSHA", "GET", "HGETALL", "HMGET", "SET", "SMEMBERS"),
+    *("ZCARD", "ZCOUNT", "ZMSCORE", "ZRANGEBYSCORE", "ZREVRANGE"),
 )
 """The commands that are sent from outside the scripts, besides SCRIPT LOAD and INFO."""
 
