@@ -1,9 +1,10 @@
 """How often alerts are right: on windows drawn from labelled posts, and on real streams.
 
-python bench/alerts.py DATA [--events 1000] [--streams NAME ...]
+python bench/alerts.py DATA [--events 1000] [--streams NAME ...] [--tables NAME ...]
 """
 
 import argparse
+import math
 from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
@@ -12,15 +13,15 @@ import numpy as np
 import polars as pl
 
 from weanstream.alerts import AlertScan
-from weanstream.alerts.episodes import Episodes
+from weanstream.alerts.detect import observe
+from weanstream.alerts.episodes import Activity, Episodes
 from weanstream.alerts.record import iso
-from weanstream.alerts.signs import is_judged, look
 from weanstream.alerts.state import AlertState
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS, POSTS, PROBABILITIES, SAMPLES, floor_time
 from weanstream.runtime.replay import replay
-from weanstream.settings import DAY, Scoring, Windows
+from weanstream.settings import DAY, MINUTE, Scoring, Windows
 from weanstream.watchlist import Watchlist
 
 CALM_WINDOWS, RISEN_WINDOWS = 24, 3
@@ -29,7 +30,7 @@ KINDS = ("rise", "negative", "surge")
 BUSY_DAY = 200  # posts
 LENGTH = Windows().window
 # Label, posts a window, share before, share after, and the standard deviation of the true share.
-SCENARIOS = (
+STEPS = (
     ("angry", 60, 0.12, 0.40, 0),
     ("angry", 60, 0.12, 0.40, 0.04),
     ("angry", 20, 0.12, 0.40, 0),
@@ -41,6 +42,11 @@ SCENARIOS = (
     ("sad", 60, 0.12, 0.40, 0),
     ("fear", 60, 0.03, 0.30, 0),
 )
+# A calm day, a climb of four hours, and two hours at the top.
+DAY_WINDOWS, CLIMB_WINDOWS, TOP_WINDOWS = 288, 48, 24
+WAVES = tuple(("angry", posts, 0.12, 0.45, 0.04) for posts in (2, 5, 20, 60))
+SINGLE_EVENTS = ("messi-hk-2024", "mh370-2014", "yaan-quake-2013")
+DROPPED, TRIALS, SAME_ALERT = 0.01, 20, 12 * 60  # the last in minutes
 EMOTION = {"angry": "anger", "sad": "sad", "fear": "fear"}
 # The other labels of a calm event, in proportion.
 OTHERS = {
@@ -53,29 +59,33 @@ OTHERS = {
 }
 
 
-def draw(evidence, labels, scenario, events, random):
-    """Events that are calm and then rise, drawn with replacement from scored posts.
+def draw(scored, scenario, course, events):
+    """Events whose share takes this course, from 0 (before) to 1, drawn from scored posts.
 
-    Yields their WINDOWS after each of STAGES equal parts of every window's posts.
+    Yields their WINDOWS after each of up to STAGES equal parts of every window's posts.
     """
+    (probabilities, labels), random = scored, np.random.default_rng(0)
     label, posts, before, after, wander = scenario
     others = np.zeros(len(labels))
     for other, weight in OTHERS.items():
         if other != label:
             others[labels == other] = weight / (labels == other).sum()
-    rates = np.tile([before] * CALM_WINDOWS + [after] * RISEN_WINDOWS, events)
+    rates = np.tile(before + (after - before) * np.array(course), events)
     rates = np.clip(rates + wander * random.standard_normal(len(rates)), 0, 1)
-    event, slot = np.divmod(np.arange(len(rates)), CALM_WINDOWS + RISEN_WINDOWS)
+    event, slot = np.divmod(np.arange(len(rates)), len(course))
     sums = np.zeros((len(rates), len(PROBABILITIES)))
     for drawn in range(1, posts + 1):
         rest = random.choice(len(labels), len(rates), p=others / others.sum())
         shown = random.choice(np.flatnonzero(labels == label), len(rates))
-        sums += evidence[np.where(random.random(len(rates)) < rates, shown, rest)]
-        if not drawn % (posts // STAGES):
+        sums += probabilities[np.where(random.random(len(rates)) < rates, shown, rest)]
+        if not drawn % max(posts // STAGES, 1):
             yield pl.DataFrame(
                 np.hstack([sums, sums]), LABELS + PROBABILITIES, orient="row"
             ).with_columns(
-                event=pl.Series(event).cast(pl.String), start=slot * LENGTH, posts=drawn, spam=0
+                event=pl.Series(event).cast(pl.String),
+                start=slot * LENGTH,
+                posts=pl.lit(drawn, pl.Int64),
+                spam=pl.lit(0, pl.Int64),
             )
 
 
@@ -86,48 +96,74 @@ def as_file(model, stages):
 def as_stream(model, stages):
     """Each window is judged whenever it grows, which gives chance more tries."""
     watchlist, start, states = Watchlist(), pl.col("start"), defaultdict(AlertState)
-    for now in range(0, (CALM_WINDOWS + RISEN_WINDOWS) * LENGTH, LENGTH):
+    for now in stages[-1]["start"].unique().sort():
         for stage in stages:
-            timeline = pl.concat([stages[-1].filter(start < now), stage.filter(start == now)])
-            judged = is_judged(watchlist) & (start == now)
+            windows = pl.concat([stages[-1].filter(start < now), stage.filter(start == now)])
             firing = [event for event, state in states.items() if state.firing]
-            looks = look(timeline, judged, firing, LENGTH, watchlist, model.estimator)
-            for event, own in looks.items():
-                episodes = Episodes(event, states[event], watchlist.default, LENGTH)
-                yield from (turn.alert for turn in episodes.follow(own))
+            seen = observe(windows, start == now, firing, LENGTH, watchlist, model.estimator)
+            for event, own in seen.items():
+                episodes = Episodes(event, states[event], watchlist.default, LENGTH, Activity())
+                yield from (each.alert for each in episodes.follow(own, math.inf))
 
 
-def outcome(alerts, emotion, events):
-    """The part of the rises that were caught, and the number of false alerts."""
-    risen = iso(CALM_WINDOWS * LENGTH)
+def outcome(alerts, emotion, calm_windows):
+    """The minutes from the end of the calm to each event's alert, and the false alerts."""
+    risen, delays = iso(calm_windows * LENGTH), {}
     fired = [alert for alert in alerts if alert.state == "firing"]
-    caught = {a.event for a in fired if a.window_start >= risen and a.emotion == emotion}
-    return f"{len(caught) / events:.1%}", sum(alert.window_start < risen for alert in fired)
+    for alert in fired:
+        if alert.window_start >= risen and alert.emotion == emotion:
+            delays.setdefault(alert.event, minutes(alert.window_end) - minutes(risen))
+    return list(delays.values()), sum(alert.window_start < risen for alert in fired)
+
+
+def minutes(time):
+    return datetime.fromisoformat(time).timestamp() / 60
 
 
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def header(*names):
+def header(note, *names):
+    print(f"\n{note}\n")
     row(*names)
     row(*["---"] * len(names))
 
 
-def simulate(model, folder, events):
-    dev = pl.concat(pl.read_ndjson(path) for path in sorted(folder.glob("labelled/smp-*-dev*")))
-    evidence, labels = model.evidence(model.reader.read(dev["text"])), dev["label"].to_numpy()
-    print(f"Each row has {events:,} rises and {events * CALM_WINDOWS:,} calm windows.\n")
+def score_dev(model, data):
+    dev = pl.concat(pl.read_ndjson(path) for path in sorted(data.glob("labelled/smp-*-dev*")))
+    return model.evidence(model.reader.read(dev["text"])), dev["label"].to_numpy()
+
+
+def described(scenario):
+    label, posts, before, after, wander = scenario
+    return EMOTION[label], posts, f"{before:.0%} to {after:.0%}", f"{wander:.0%}"
+
+
+def steps(model, arguments):
+    scored, events = score_dev(model, arguments.data), arguments.events
     results = (f"{where}: {what}" for where in ("File", "Stream") for what in ("caught", "false"))
-    header("Emotion", "Posts a window", "Share", "Wander", *results)
-    for scenario in SCENARIOS:
-        label, posts, before, after, wander = scenario
-        stages = list(draw(evidence, labels, scenario, events, np.random.default_rng(0)))
-        emotion = EMOTION[label]
-        file, stream = (
-            outcome(run(model, stages), emotion, events) for run in (as_file, as_stream)
-        )
-        row(emotion, posts, f"{before:.0%} to {after:.0%}", f"{wander:.0%}", *file, *stream)
+    note = f"Each row has {events:,} rises and {events * CALM_WINDOWS:,} calm windows."
+    header(note, "Emotion", "Posts a window", "Share", "Wander", *results)
+    for scenario in STEPS:
+        stages = list(draw(scored, scenario, [0] * CALM_WINDOWS + [1] * RISEN_WINDOWS, events))
+        cells = []
+        for run in (as_file, as_stream):
+            delays, false = outcome(run(model, stages), EMOTION[scenario[0]], CALM_WINDOWS)
+            cells += [f"{len(delays) / events:.1%}", false]
+        row(*described(scenario), *cells)
+
+
+def waves(model, arguments):
+    scored, events = score_dev(model, arguments.data), arguments.events // 5
+    course = [0] * DAY_WINDOWS + [*np.linspace(0, 1, CLIMB_WINDOWS)] + [1] * TOP_WINDOWS
+    note = f"Each row has {events:,} waves and {events * DAY_WINDOWS:,} calm windows."
+    header(note, "Emotion", "Posts a window", "Share", "Wander", "Caught", "Median delay", "False")
+    for scenario in WAVES:
+        alerts = as_file(model, list(draw(scored, scenario, course, events)))
+        delays, false = outcome(alerts, EMOTION[scenario[0]], DAY_WINDOWS)
+        delay = f"{np.median(delays):.0f} min" if delays else "-"
+        row(*described(scenario), f"{len(delays) / events:.1%}", delay, false)
 
 
 def read_stream(path):
@@ -137,19 +173,63 @@ def read_stream(path):
         time=pl.col("created_at").str.to_datetime(time_zone="UTC").dt.epoch("ms"),
         events=pl.concat_list("event"),
     )
-    return pl.concat([POSTS.to_frame(), stream.unique("id", keep="first")], how="diagonal")
+    posts = stream.unique("id", keep="first", maintain_order=True)
+    return pl.concat([POSTS.to_frame(), posts], how="diagonal")
 
 
-def observe(model, paths):
-    print(f"\nA busy day has {BUSY_DAY} posts or more.\n")
-    header("Stream", "Event-days", *KINDS, "Per event-day", "Busy days", "Per busy day")
-    for path in paths:
-        steps = list(replay(Engine(model, Windows(), Watchlist()), read_stream(path)))
-        day = floor_time(pl.col("start"), DAY)
-        days = pl.concat(step.windows for step in steps).group_by("event", day).agg(pl.sum("posts"))
-        fired = [alert for step in steps for alert in step.alerts if alert.state == "firing"]
+def analyze(model, posts):
+    """The windows and the firing records."""
+    found = list(replay(Engine(model, Windows(), Watchlist()), posts))
+    fired = [alert for step in found for alert in step.alerts if alert.state == "firing"]
+    return pl.concat(step.windows for step in found), fired
+
+
+def subject(alert):
+    return "volume" if alert.kind == "surge" else alert.emotion
+
+
+def stability(model, arguments):
+    note = f"Each stream is run {TRIALS} more times, with {DROPPED:.0%} of its posts dropped."
+    header(note, "Stream", "Alerts", "Same window", "Within 30 min", "Longest move", "Lost", "New")
+    for name in SINGLE_EVENTS:
+        posts = read_stream(arguments.data / "streams" / f"{name}.jsonl.gz")
+        _, whole = analyze(model, posts)
+        moves, new = [], 0
+        for seed in range(TRIALS):
+            _, fired = analyze(model, posts.sample(fraction=1 - DROPPED, seed=seed))
+            apart = np.array(
+                [
+                    [
+                        abs(minutes(a.window_start) - minutes(b.window_start))
+                        if subject(a) == subject(b)
+                        else math.inf
+                        for b in fired
+                    ]
+                    for a in whole
+                ]
+            )
+            moves += apart.min(axis=1).tolist()
+            new += (apart.min(axis=0) > SAME_ALERT).sum()
+        moves = np.array(moves)
+        within = (f"{(moves <= limit).mean():.0%}" for limit in (0, 30))
+        longest = f"{moves[moves <= SAME_ALERT].max():.0f} min"
+        row(name, len(whole), *within, longest, (moves > SAME_ALERT).sum(), new)
+
+
+def streams(model, arguments):
+    note = f"A busy day has {BUSY_DAY} posts or more."
+    header(note, "Stream", "Event-days", *KINDS, "Per event-day", "Busy days", "Per busy day")
+    folder = arguments.data / "streams"
+    for path in sorted(p for name in arguments.streams for p in folder.glob(f"{name}.jsonl.gz")):
+        if not {"event", "created_at"} <= set(pl.read_ndjson(path, n_rows=1).columns):
+            continue
+        windows, fired = analyze(model, read_stream(path))
+        days = windows.group_by("event", floor_time(pl.col("start"), DAY)).agg(pl.sum("posts"))
         busy = set(days.filter(pl.col("posts") >= BUSY_DAY).select("event", "start").iter_rows())
-        on_busy = sum((alert.event, _midnight(alert)) in busy for alert in fired)
+        on_busy = sum(
+            (alert.event, floor_time(int(minutes(alert.window_start)) * MINUTE, DAY)) in busy
+            for alert in fired
+        )
         row(
             path.name.split(".")[0],
             f"{days.height:,}",
@@ -160,23 +240,17 @@ def observe(model, paths):
         )
 
 
-def _midnight(alert):
-    start = datetime.fromisoformat(alert.window_start)
-    return int(start.replace(hour=0, minute=0, second=0).timestamp()) * 1000
-
-
 def main():
+    tables = {table.__name__: table for table in (steps, waves, stability, streams)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with labelled/ and streams/")
     parser.add_argument("--events", type=int, default=1000, help="events drawn for each row")
     parser.add_argument("--streams", nargs="*", default=["*"], help="by default, all")
+    parser.add_argument("--tables", nargs="*", choices=tables, default=list(tables))
     arguments = parser.parse_args()
-    model = Model.load(Scoring(method="prior"))  # alerts read evidence, which no network changes
-    simulate(model, arguments.data, arguments.events)
-    streams = arguments.data / "streams"
-    observe(
-        model, sorted(p for name in arguments.streams for p in streams.glob(f"{name}.jsonl.gz"))
-    )
+    model = Model.load(Scoring())
+    for name in arguments.tables:
+        tables[name](model, arguments)
 
 
 if __name__ == "__main__":

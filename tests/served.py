@@ -11,7 +11,7 @@ import polars as pl
 from playwright.sync_api import Browser, sync_playwright
 from starlette.types import ASGIApp
 
-from weanstream.alerts.alerter import Alerter
+from weanstream.alerts.alerter import SETTLE, Alerter
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
 from weanstream.ports import Store
@@ -74,6 +74,7 @@ def add(store: Store, posts: pl.DataFrame, now: int = NOW, using: Engine | None 
     assert store.commit([], changes, now)
     alerter = Alerter(store, using.model, using.windows, using.watchlist, MemoryMonitor())
     alerter.review(changes.windows, now)
+    alerter.review(changes.windows.clear(), now + SETTLE)
     while Refresher(store, using, MemoryMonitor()).step(now + MINUTE):
         pass
 

@@ -3,7 +3,6 @@
 An error names the table and key at fault and never repeats a receiver's values, which are secret.
 """
 
-import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -56,11 +55,6 @@ class Policy(Struct, frozen=True):
     cooldown_windows: _WindowCount = 6
     max_age: int = HOUR
     receivers: tuple[str, ...] | None = None  # None is all of them
-
-    @property
-    def gate(self) -> float:
-        """A window with fewer posts is never judged, though it counts beside its neighbours."""
-        return math.ceil(self.min_posts / 3) if self.enabled else math.inf
 
 
 class Watch(Struct, frozen=True):

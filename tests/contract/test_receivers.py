@@ -44,7 +44,7 @@ def test_a_robot_accepts_the_signed_message(chat, kind):
     assert chat.received[0].text.splitlines() == [
         "【告警】青禾镇停水：愤怒上升",
         "愤怒占 41%，基线 12%，共 60 条",
-        "weanstream · 2024-07-01 20:05 至 20:10（北京时间）",
+        "weanstream · 2024-07-01 20:05 至 20:10（北京时间），自 20:00 起",
         "关键词：气死、无耻",
         "· 物业太可恶了，停水三天都没人管，气死我了",
     ]
@@ -129,6 +129,22 @@ def test_failure_under_http_200_is_a_failure(chat, kind, reply):
     chat.answer = (200, reply)
     with pytest.raises(DeliveryError):
         receiver(chat, kind).send(an_alert(), START)
+
+
+@pytest.mark.parametrize(
+    ("code", "meaning", "minutes"), [(130101, "20 messages a minute", 10), (90030, "quota", 30)]
+)
+def test_dingtalks_limits_have_a_meaning_and_a_wait(chat, code, meaning, minutes):
+    chat.answer = (200, b'{"errcode": %d}' % code)
+    with pytest.raises(DeliveryError, match=f"{code}.*{meaning}") as raised:
+        receiver(chat, "dingtalk").send(an_alert(), START)
+    assert raised.value.wait == minutes * 60_000
+
+
+@pytest.mark.parametrize(("language", "word"), [("zh", "【解除】"), ("en", "RESOLVED")])
+def test_only_a_fall_is_worded_as_resolved(language, word):
+    calm, quiet = (an_alert(state="resolved", cause=cause) for cause in ("calm", "quiet"))
+    assert [word in compose(alert, language)[0] for alert in (calm, quiet)] == [True, False]
 
 
 @pytest.mark.parametrize("status", [302, 307, 404, 429, 500])

@@ -7,7 +7,7 @@ from tests.alerting import WINDOW, check_record, texts
 from tests.recovery.pipeline import Pipeline
 from tests.servers.chat import SECRET, TOKEN, ChatServer
 
-CALM, HOT = (60, 6), (60, 36)
+CALM, HOT = (60, 6), (60, 45)
 CONFIG = """
 [[watch]]
 name = "停水"
@@ -46,14 +46,14 @@ def test_one_alert_is_told_once_through_a_failure_a_restart_and_a_second_worker(
     ):
         monkeypatch.setenv("DESK_URL", chat.table("dingtalk")["url"])
         monkeypatch.setenv("DESK_SECRET", SECRET)
-        chat.answer = (200, b'{"errcode": 410100}')
+        chat.answer = (200, b'{"errcode": 310000}')
         worker = pipeline.start_worker(config=config)
         send(range(6), CALM)
         send([6], HOT)
         pipeline.wait(lambda: worker.metric("notification_failures_total"), "a failed send")
         pipeline.wait(records, "the alert record")
         worker.stop()
-        assert "errcode 410100" in worker.log
+        assert "errcode 310000" in worker.log
 
         chat.answer = None
         pipeline.start_worker(config=config)

@@ -3,18 +3,21 @@
 import json
 from itertools import count
 
+import msgspec
+import numpy as np
 import polars as pl
 import pytest
 
 from tests.alerting import ANGRY, START, WINDOW, check_record, texts
 from tests.servers.chat import SECRET, TOKEN, ChatServer
-from weanstream.alerts import dispatcher, read_alerts, still_firing
-from weanstream.alerts.alerter import Alerter
+from weanstream.alerts import dispatcher
+from weanstream.alerts.alerter import SETTLE, Alerter
+from weanstream.alerts.dates import UNDATED, DateCheck
 from weanstream.alerts.dispatcher import DeliveryError, Dispatcher
 from weanstream.alerts.outbox import GIVE_UP
 from weanstream.alerts.receivers import build_receivers
 from weanstream.alerts.record import iso
-from weanstream.alerts.state import HISTORY
+from weanstream.alerts.state import HISTORY, decode_state, still_firing
 from weanstream.errors import UnavailableError
 from weanstream.fingerprint import Fingerprint
 from weanstream.methods.model import Model
@@ -27,8 +30,10 @@ from weanstream.runtime.replay import replay
 from weanstream.settings import DAY, HOUR, MINUTE, SECOND, Scoring, Windows
 from weanstream.state.memory import MemoryStore
 from weanstream.watchlist import parse_watchlist
+from weanstream.web.answers import EventQuery, ListQuery
+from weanstream.web.views import Views
 
-CALM, HOT = (60, 6), (60, 36)
+CALM, HOT = (60, 6), (60, 45)
 RISE = [CALM] * 6 + [HOT]
 EPISODE = RISE + [CALM] * 3
 IDS = count()
@@ -89,7 +94,17 @@ class Group:
 
     def feed(self, batch, late=0):
         self.now = max(self.now, batch["time"].max() + late)
-        self.alerter().review(self.commit(batch), self.now)
+        alerter = self.alerter()
+        alerter.review(self.commit(batch), self.now)
+        self.wait(alerter, SETTLE)
+
+    def wait(self, alerter, time):
+        for _ in range(time // SETTLE):
+            self.now += SETTLE
+            alerter.review(WINDOWS.to_frame(), self.now)
+
+    def history(self, event="停水"):
+        return decode_state(self.store.alert_states().get(event)).history
 
     def deliver(self, steps=4, every=SECOND):
         for _ in range(steps):
@@ -124,7 +139,7 @@ def test_the_stream_agrees_with_a_file_and_with_event_records(model):
     group, batch = Group(model), posts(EPISODE)
     for window in batch.iter_slices(60):
         group.feed(window)
-    streamed = read_alerts(group.store.alert_states()["停水"])
+    streamed = group.history()
     (step,) = replay(group.engine, batch)
     figures = [
         [(a.id, a.state, a.window_start, a.share) for a in s] for s in (streamed, step.alerts)
@@ -217,32 +232,156 @@ def test_windows_of_2099_disturb_nothing(model):
     assert [record["window_start"] for record in group.records()] == [iso(START + 6 * WINDOW)]
 
 
-def test_tiny_windows_cost_no_store_call(model):
+def test_a_thin_event_alerts_on_the_stream(model):
     group = Group(model)
-    changed = group.commit(posts([(6, 6)] * 2))
-    group.alerter(store=object()).review(changed, group.now)
-    with pytest.raises(AttributeError):
-        group.alerter(store=object()).review(group.commit(posts([(6, 6)])), group.now)
+    for slot, pair in enumerate([(4, 0)] * 12 + [(4, 4)] * 10):
+        group.feed(posts([pair], slot))
+    group.deliver()
+    assert (group.desk.told, group.records()[0]["kind"]) == (["firing"], "rise")
 
 
-@pytest.mark.parametrize(("late", "told"), [(0, ["firing", "resolved"]), (DAY, [])])
-def test_an_event_that_goes_quiet_resolves(model, late, told):
+def run(group, alerter, slots, **events):
+    """These events' posts, each window's as it ends."""
+    for slot in slots:
+        group.now = max(group.now, START + (slot + 1) * WINDOW)
+        batch = pl.concat(posts([pair], slot, event) for event, pair in events.items())
+        alerter.review(group.commit(batch), group.now)
+        group.wait(alerter, 2 * SETTLE)
+    group.deliver()
+
+
+def test_silence_ends_an_alert_as_quiet_and_the_evidence_brings_it_back(model):
     group = Group(model)
-    group.feed(posts(RISE), late)
+    group.feed(posts(RISE))
     alerter = group.alerter()
-    for minutes in range(70):
+    run(group, alerter, range(7, 19), 别的=(1, 0))
+    assert group.desk.told == ["firing"]
+    run(group, alerter, [19], 别的=(1, 0))
+    run(group, alerter, [20], 停水=HOT)
+    assert [record["cause"] for record in group.records()] == [None, "quiet", None]
+    assert group.desk.told == ["firing", "resolved", "firing"]
+
+
+@pytest.mark.parametrize("high", [HOT, (400, 40)], ids=["rise", "surge"])
+@pytest.mark.parametrize("lost", [True, False], ids=["crawler paused", "broker down"])
+def test_neither_an_outage_nor_its_backlog_ends_an_alert(model, high, lost):
+    group = Group(model)
+    group.feed(posts([CALM] * 6 + [high]))
+    alerter = group.alerter()
+    for _ in range(30):
+        group.now += WINDOW
         alerter.review(WINDOWS.to_frame(), group.now)
-        group.deliver(1, MINUTE)
-        if minutes == 55:
-            assert len(group.records()) == 1
-    assert [record["cause"] for record in group.records()] == [None, "quiet"]
-    assert group.desk.told == told
+    if not lost:
+        # The backlog comes partition by partition, and the event's own come last.
+        own = posts([high] * 30, first=7).sample(fraction=1, shuffle=True, seed=0)
+        for part in (posts([(2, 0)] * 30, 7, "别的"), *own.iter_slices(len(own) // 4)):
+            group.now += SECOND
+            alerter.review(group.commit(part), group.now)
+    run(group, alerter, [37, 38], 停水=high, 别的=(2, 0))
+    assert ([alert.state for alert in group.history()], group.desk.told) == (["firing"],) * 2
+
+
+def test_a_file_and_its_replay_on_four_partitions_end_with_the_same_alerts(model):
+    waves = [CALM] * 12 + [HOT] * 3 + [CALM] * 12 + [(300, 30)] * 2 + [CALM] * 6 + [HOT] * 2
+    events = {"停水": waves, "停电": [(30, 30)] * 3, "别的": [(2, 0)] * 40}
+    batch = pl.concat(posts(counts, event=event) for event, counts in events.items())
+    group = Group(model)
+    group.now, alerter = START + 400 * DAY, group.alerter()
+    group.wait(alerter, 2 * SETTLE)
+    ordered = batch.sort("time").with_columns(partition=pl.int_range(pl.len()) % 4)
+    partitions = [part.drop("partition") for part in ordered.partition_by("partition")]
+    for half in (0, 1):
+        for part in partitions:
+            group.now += SECOND
+            alerter.review(group.commit(part[400:] if half else part[:400]), group.now)
+    group.wait(alerter, 3 * SETTLE)
+    group.deliver()
+
+    def essence(records):
+        keys = ("id", "state", "cause", "window_start", "since", "posts")
+        return sorted(repr([record[key] for key in keys]) for record in records)
+
+    (step,) = replay(group.engine, batch)
+    assert {alert.cause for alert in step.alerts} == {None, "calm", "quiet"}
+    assert essence(group.records()) == essence(map(msgspec.to_builtins, step.alerts))
+    assert group.desk.told == []
+    views = Views(group.store, lambda _: model, lambda: group.now)
+    assert views.listing(ListQuery()).firing == 0
+    last = views.detail(EventQuery("停水")).alerts[-1]
+    assert (last.firing, last.cause) == (False, None)
+
+
+def test_what_one_worker_deferred_is_finished_by_the_next(model):
+    group = Group(model)
+    group.now = START + DAY
+    group.alerter().review(group.commit(posts(EPISODE)), group.now)
+    assert group.history() == []
+    group.wait(group.alerter(), 2 * SETTLE)
+    assert [alert.state for alert in group.history()] == ["firing", "resolved"]
+
+
+def test_a_trickle_of_late_posts_defers_nothing_for_ever(model):
+    group = Group(model)
+    group.now, alerter = START + DAY, group.alerter()
+    alerter.review(group.commit(posts(RISE)), group.now)
+    late = group.commit(posts([(1, 0)], first=-9, event="别的"))
+    for _ in range(11):
+        group.now += MINUTE
+        alerter.review(late, group.now)
+    assert len(group.history()) == 1
+
+
+def test_an_alert_gives_the_figures_and_reasons_that_the_page_does(model):
+    group = Group(model)
+    group.feed(posts([(4, 0)] * 30 + [(4, 4)] * 10, first=0).sort("time"))
+    (alert,) = group.history()
+    views = Views(group.store, lambda _: model, lambda: group.now)
+    (page,) = views.explanations("停水", [(alert.since, alert.window_end)])
+    shown = (page.posts, page.shares["anger"], page.baseline.shares["anger"])
+    assert shown == pytest.approx((alert.posts, alert.share, alert.baseline), abs=1e-4)
+    why = page.emotions["anger"]
+    assert (why.words, why.samples) == (alert.words, alert.samples)
+
+
+def test_undated_posts_raise_no_alert(model):
+    group = Group(model)
+    group.feed(posts([(60, 60)]).with_columns(time=pl.lit(UNDATED, pl.Int64)))
+    assert group.store.alert_states() == {}
+
+
+@pytest.mark.parametrize(
+    ("hours", "metric", "hint"),
+    [(8, "posts_dated_ahead", "marked `Z`"), (-8, "posts_dated_long_ago", "no zone")],
+)
+def test_misdated_posts_are_counted_and_named_when_they_are_most(caplog, hours, metric, hint):
+    monitor, wrong = MemoryMonitor(), START + hours * HOUR
+    check = DateCheck(HOUR, monitor)
+    check.add(np.array([START] * 90 + [wrong] * 10 + [UNDATED] * 200), START)
+    assert (monitor.figures, caplog.text) == ({metric: 10}, "")
+    for _ in range(100):
+        check.add(np.array([wrong]), START)
+    assert (monitor.figures, caplog.text.count(hint)) == ({metric: 110}, 1)
+
+
+def test_a_receiver_over_its_limit_is_left_alone_by_every_worker(model):
+    class Blocked(Desk):
+        def send(self, alert, now):
+            if self.times:
+                return super().send(alert, now)
+            self.times.append(now)
+            raise DeliveryError("too fast", 10 * MINUTE)
+
+    group = Group(model, {"desk": Blocked()})
+    group.feed(pl.concat(posts([(40, 40)], event=str(n)) for n in range(3)))
+    group.deliver(45, 15 * SECOND)
+    assert group.desk.told == ["firing"] * 3
+    assert group.desk.times[1] - group.desk.times[0] >= 10 * MINUTE
 
 
 def test_the_history_is_bounded_and_keeps_what_still_fires(model):
     group = Group(model, alerts={"cooldown_windows": 3, "surge_posts": 20, "surge_factor": 2})
-    group.feed(posts([(20, 20)] + ([(7, 7)] * 8 + [(30, 30)]) * 25))
-    history = read_alerts(group.store.alert_states()["停水"])
+    group.feed(posts([(20, 20)] + ([(14, 14)] * 8 + [(60, 60)]) * 25))
+    history = group.history()
     assert len(history) == HISTORY + 1 < group.monitor.figures["alerts"]
     assert still_firing(history)[0].kind == "negative"
 
@@ -331,7 +470,7 @@ def test_a_hung_receiver_holds_up_nobody_and_no_secret_is_stored(model, monkeypa
     assert [request.text[:4] for request in chat.received] == ["【告警】", "【解除】"]
 
 
-def test_a_damaged_letter_is_dropped_and_counted(model):
+def test_a_damaged_message_is_dropped_and_counted(model):
     group = Group(model)
     group.feed(posts(RISE))
     state = group.store.alert_states()["停水"]

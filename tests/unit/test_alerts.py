@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.alerting import START, WINDOW, an_alert, check_record
-from weanstream.alerts import AlertScan, read_alerts, state_of, still_firing
+from weanstream.alerts import AlertScan, state_of
 from weanstream.alerts.record import iso
+from weanstream.alerts.state import decode_state, still_firing
 from weanstream.errors import StateError
 from weanstream.methods.shares import Estimator
 from weanstream.records import LABELS, PROBABILITIES, SAMPLES, WINDOWS
@@ -106,18 +107,77 @@ def test_an_event_negative_from_its_first_window():
     assert (alerts[0].emotion, alerts[0].baseline) == ("fear", 0)
 
 
-def test_a_negative_event_that_starts_as_a_trickle():
-    assert story(scan(windows([(3, 3)] * 30 + [(20, 16)]))) == [("negative", "firing", 30)]
+def test_a_negative_event_is_found_in_a_trickle():
+    assert story(scan(windows([(3, 3)] * 30))) == [("negative", "firing", 6)]
 
 
-def test_a_negative_event_is_not_retold_after_every_lull():
-    alerts = scan(windows(([(60, 45)] * 3 + [EMPTY] * 30) * 3))
-    assert story(alerts) == [("negative", "firing", 0), ("negative", "quiet", 14)]
+def test_a_thin_event_is_judged_over_a_longer_span_and_ends_only_when_it_falls():
+    other = windows([(1, 0)] * 400, event="别的")
+    thin = [(3, 0.2)] * 100 + [(3, 1.5)] * 150 + [(3, 0.2)] * 100
+    fired, resolved = alerts = scan(windows(thin), other)
+    (_, _, start), (_, cause, end) = story(alerts)
+    assert (100 < start < 112, cause, 250 < end < 265) == (True, "calm", True)
+    assert min(fired.posts, resolved.posts) >= 20
+    assert (fired.share > 0.22, resolved.share < 0.15) == (True, True)
+
+
+@pytest.mark.parametrize("posts", [5, 20, 60])
+def test_a_wave_that_builds_over_hours(posts):
+    shares = [0.1] * 200 + np.linspace(0.1, 0.4, 96).tolist()
+    ((kind, _, start),) = story(scan(windows([(posts, posts * share) for share in shares])))
+    assert kind == "rise"
+    assert 200 + 48 <= start < 200 + 96
+
+
+def test_dropping_a_few_posts_hardly_moves_an_alert():
+    random = np.random.default_rng(0)
+    rates = np.concatenate([np.full(200, 0.08), np.linspace(0.08, 0.45, 24), np.full(100, 0.45)])
+    angry = random.binomial(12, rates)
+    starts = []
+    for _ in range(10):
+        kept, others = (random.binomial(count, 0.99) for count in (angry, 12 - angry))
+        starts.append(story(scan(windows(zip(kept + others, kept, strict=True))))[0][2])
+    assert 200 < min(starts) <= max(starts) <= min(starts) + 6
+
+
+def test_a_wave_that_has_passed_is_not_told_again_by_a_longer_span():
+    alerts = scan(windows([CALM] * 100 + [(600, 400)] * 4 + [CALM] * 100))
+    assert sorted(alert.kind for alert in alerts if alert.state == "firing") == ["rise", "surge"]
+
+
+@pytest.mark.parametrize("before", [[], [CALM] * 12], ids=["negative", "rise"])
+def test_an_alert_that_lapsed_in_silence_fires_again_with_the_evidence(before):
+    counts = before + [(60, 45)] * 60 + [EMPTY] * 30
+    other, kind = windows([(1, 0)] * len(counts), event="别的"), "rise" if before else "negative"
+    lapsed = [(kind, "firing", len(before)), (kind, "quiet", len(before) + 71)]
+    again = scan(windows([*counts, (60, 45)]), other)
+    assert story(again) == [*lapsed, (kind, "firing", len(counts))]
+    assert again[2].baseline == again[0].baseline
+    assert story(scan(windows([*counts, (1, 1)]), other)) == lapsed
+    assert story(scan(windows(counts + [CALM] * 3), other)) == lapsed
+
+
+@pytest.mark.parametrize("kind", ["rise", "surge"])
+def test_a_pause_of_the_whole_feed_ends_no_alert(kind):
+    high = HOT if kind == "rise" else (600, 70)
+    other = windows([(1, 0)] * 14 + [EMPTY] * 100 + [(1, 0)] * 9, event="别的")
+    alerts = scan(windows([CALM] * 12 + [high] * 2 + [EMPTY] * 103 + [high] * 6), other)
+    assert story(alerts) == [(kind, "firing", 12)]
+
+
+def test_an_alert_does_not_outlast_a_day_without_posts():
+    alerts = scan(windows([CALM] * 12 + [HOT] + [EMPTY] * 300 + [(1, 0)]))
+    assert story(alerts) == [("rise", "firing", 12), ("rise", "quiet", 24)]
+
+
+def test_an_event_that_wakes_after_days_surges_against_its_last_trickle():
+    (alert,) = scan(windows([(2, 0)] * 60 + [EMPTY] * 800 + [(12, 1)] * 20))
+    assert (alert.kind, alert.posts, alert.usual_posts) == ("surge", 108, 18)
 
 
 def test_a_surge_fires_and_resolves():
-    alerts = scan(windows([(10, 5)] * 12 + [(90, 45)] * 4 + [(10, 5)] * 6, emotion="joy"))
-    assert story(alerts) == [("surge", "firing", 12), ("surge", "calm", 18)]
+    alerts = scan(windows([(10, 5)] * 12 + [(90, 45)] * 4 + [(10, 5)] * 9, emotion="joy"))
+    assert story(alerts) == [("surge", "firing", 12), ("surge", "calm", 20)]
     assert (alerts[0].posts, alerts[0].usual_posts, alerts[0].emotion) == (90, 10, "joy")
 
 
@@ -182,11 +242,11 @@ def test_records_alternate_and_do_not_depend_on_the_batches(events, step):
 
 
 def test_a_state_gives_back_its_alerts():
-    assert read_alerts(state_of([an_alert()])) == [an_alert()]
-    assert read_alerts(None) == []
+    assert decode_state(state_of([an_alert()])).history == [an_alert()]
+    assert decode_state(None).history == []
 
 
-@pytest.mark.parametrize(("stored", "message"), [(b'{"format": 2}', "format 2"), (b"{", "damaged")])
+@pytest.mark.parametrize(("stored", "message"), [(b'{"format": 9}', "format 9"), (b"{", "damaged")])
 def test_a_state_of_another_format_is_refused(stored, message):
     with pytest.raises(StateError, match=message):
-        read_alerts(stored)
+        decode_state(stored)

@@ -1,11 +1,15 @@
-"""When an event deserves attention. Files and the stream share this code, which does no I/O.
+"""When an event deserves attention, why, and telling those who should know.
 
-`signs` tests windows, `episodes` turns signs into firing and resolved records, `state` is what is
-kept between looks, and `scan` drives them for a file.
+Detect:   `timeline` → `rolling` → `statistics` → `kinds`, run by `detect`.
+Episodes: `episodes` turns detections into each firing and resolved `record`, kept in `state`.
+Explain:  `reasons` chooses the posts, and `explain` reads them.
+Deliver:  `outbox` → `dispatcher` → `receivers`.
+
+`scan` drives the first three for a file, and `alerter` for a stream.
 """
 
 from weanstream.alerts.record import Alert
 from weanstream.alerts.scan import AlertScan
-from weanstream.alerts.state import read_alerts, state_of, still_firing
+from weanstream.alerts.state import state_of
 
-__all__ = ["Alert", "AlertScan", "read_alerts", "state_of", "still_firing"]
+__all__ = ["Alert", "AlertScan", "state_of"]

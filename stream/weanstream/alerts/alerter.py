@@ -1,40 +1,65 @@
 """Judges the windows that a worker has just published.
 
-An event's new state and its letters are written together, and only over the state they were
-decided from. So a restart, a rebalance or a second worker can judge again, and never tell twice.
+An event's new state and its outbox messages are written together, and only over the state they
+were decided from. So after a restart or a rebalance a worker can judge again, and not tell twice.
+
+In a backlog, partitions are read unevenly, so a window holds only some of its posts for a while.
+What would be decided from such windows is deferred until the watermark has passed them.
 """
 
+import math
+from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
-from weanstream.alerts import Alert
-from weanstream.alerts.episodes import Episodes, Turn
-from weanstream.alerts.outbox import Letter, encode_letter, unexpired
+from weanstream.alerts.dates import UNDATED
+from weanstream.alerts.detect import longest_baseline, observe
+from weanstream.alerts.episodes import Activity, Episodes, Transition
+from weanstream.alerts.kinds import Observation
+from weanstream.alerts.outbox import encode_message, enqueue
 from weanstream.alerts.reasons import with_reasons
-from weanstream.alerts.samples import fetch_samples
-from weanstream.alerts.signs import is_judged, look, reach
-from weanstream.alerts.state import AlertState, decode_state, encode_state, remember
+from weanstream.alerts.record import Alert
+from weanstream.alerts.state import AlertState, Deferral, decode_state, encode_state, remember
+from weanstream.alerts.timeline import BASELINE_POSTS, LONGEST_SPAN, reach, sample_size
 from weanstream.pipeline.changes import CLOCK_SLACK
 from weanstream.ports import Monitor, Store
-from weanstream.records import WINDOWS
-from weanstream.settings import MINUTE, Windows
+from weanstream.settings import MINUTE, SECOND, Windows
 from weanstream.watchlist import Watchlist
 
 if TYPE_CHECKING:
     from weanstream.methods.model import Model
 
-_LONGEST_TAIL = 1_000  # windows; past this it is cheaper to read all that an event has
-_SPARE_WINDOWS = 3
+SETTLE = 5 * SECOND
+"""Windows are taken to be complete when none at or before them has changed for this long."""
+
+# Late posts can trickle in for ever, so a deferral has a limit: a short one if it delays a page.
+_LIVE_DEFERRAL, _LONGEST_DEFERRAL = 30 * SECOND, 10 * MINUTE
+_SPARE_WINDOWS = 12
+
+
+class _Watermark:
+    """The start of the earliest window, of any event, that may still be filling."""
+
+    def __init__(self) -> None:
+        self._changes: deque[tuple[int, float]] = deque()
+        self._begun = False
+
+    def advance(self, earliest_changed: float, now: int) -> float:
+        # A new worker has not watched for long enough to know.
+        self._changes.append((now, earliest_changed if self._begun else -math.inf))
+        self._begun = True
+        while self._changes[0][0] <= now - SETTLE:
+            self._changes.popleft()
+        return min(start for _, start in self._changes)
 
 
 class _Decision(NamedTuple):
     event: str
     stored: bytes | None
     state: AlertState
-    turns: list[Turn]
+    transitions: list[Transition]
 
 
 class Alerter:
@@ -43,118 +68,151 @@ class Alerter:
     ) -> None:
         self._store, self._model, self._monitor = store, model, monitor
         self._watchlist, self._length = watchlist, windows.window
-        self._judged = is_judged(watchlist)
-        self._reach = reach(watchlist)
-        self._next_round: int | None = None
+        self._activity, self._watermark = Activity(), _Watermark()
+        self._complete_before = -math.inf
+        self._next_round = 0
+        self._deferred: set[str] = set()
+        self._moved = False
 
     def review(self, changed: pl.DataFrame, now: int) -> None:
-        """Judge changed WINDOWS, and now and then resolve the alerts of events gone quiet."""
+        """Judge changed WINDOWS, and now and then the events that wait or may have gone silent."""
+        firsts: dict[str, float] = {}
         if changed.height:
-            believable = self._judged & (pl.col("start") <= now + CLOCK_SLACK)
-            if (worth := changed.filter(believable)).height:
-                self._judge(worth, believable, now)
-        if self._next_round is None:
-            # After an outage, events look quiet until the backlog has been read.
-            self._next_round = now + MINUTE
-        elif now >= self._next_round:
-            self._next_round = now + min(self._length, MINUTE)
-            if self._store.try_lock("quiet-alerts", now, self._next_round):
-                self._expire(now)
+            dated = changed.filter(self._is_dated(now))
+            firsts = dict(dated.group_by("event").agg(pl.min("start")).iter_rows())
+            self._activity.add(dated["start"].to_numpy())
+            self._moved = True
+        self._complete_before = self._watermark.advance(min(firsts.values(), default=math.inf), now)
+        if now >= self._next_round:
+            firsts = dict.fromkeys(self._waiting(), math.inf) | firsts
+            self._next_round = now + SETTLE
+        while firsts:
+            firsts = {event: firsts[event] for event in self._judge(firsts, now)}
 
-    def _judge(self, changed: pl.DataFrame, believable: pl.Expr, now: int) -> None:
-        # A late post also bears on the windows after its own, for as long as it is their baseline.
-        spans = changed.group_by("event").agg(first=pl.min("start"), last=pl.max("start"))
-        reach = self._reach * self._length
-        start, first = pl.col("start"), pl.col("first")
-        while spans.height:
-            # States first: one that is newer than the timeline could be undone by it.
-            stored = self._store.alert_states(spans["event"].to_list())
-            timeline = self._timeline(spans).join(spans, on="event")
-            timeline = timeline.filter(start.is_between(first - reach, pl.col("last") + reach))
-            decisions = list(self._decide(timeline, believable & (start >= first), stored, now))
-            overtaken = self._save(decisions, timeline, now)
-            spans = spans.filter(pl.col("event").is_in(overtaken))
+    def _waiting(self) -> list[str]:
+        """Only other events' posts can show that an event is silent."""
+        moved, self._moved = self._moved or not self._next_round, False
+        return [*self._deferred, *(self._store.firing() if moved else ())]
 
-    def _timeline(self, spans: pl.DataFrame) -> pl.DataFrame:
-        """At least from a baseline before each span. Changes are usually at an event's end."""
-        longest = spans.select((pl.col("last") - pl.col("first")).max()).item() // self._length
-        spare = min(longest, _LONGEST_TAIL) + _SPARE_WINDOWS
-        tails = self._store.timelines(spans["event"].to_list(), self._reach + spare + 1)
-        newest = tails.group_by("event").agg(pl.max("start")).join(spans, on="event")
-        covered = newest.filter(pl.col("start") - pl.col("first") <= spare * self._length)
-        others = spans.join(covered, on="event", how="anti")["event"].to_list()
-        if not others:
+    def _is_dated(self, now: int) -> pl.Expr:
+        return pl.col("start").is_between(UNDATED, now + CLOCK_SLACK, closed="right")
+
+    def _judge(self, changed: dict[str, float], now: int) -> list[str]:
+        """From each event's first changed window on. Returns those that were overtaken."""
+        # States first: one that is newer than the timeline could be undone by it.
+        stored = self._store.alert_states(list(changed))
+        states = {event: decode_state(state) for event, state in stored.items()}
+        firsts = {event: int(first) for event, first in changed.items() if first < math.inf}
+        for event, state in states.items():
+            if state.deferred:
+                firsts[event] = int(min(changed[event], state.deferred.start))
+        windows = self._windows(firsts).filter(self._is_dated(now))
+        followed = [event for event, state in states.items() if state.firing or state.lapsed]
+        due, estimator = pl.col("start") >= pl.col("first"), self._model.estimator
+        seen = observe(windows, due, followed, self._length, self._watchlist, estimator)
+
+        decisions = []
+        for event in dict.fromkeys([*seen, *states]):
+            before = states.get(event) or AlertState()
+            state, transitions = self._decide(event, before, seen.get(event, []), now)
+            if state != before:
+                decisions.append(_Decision(event, stored.get(event), state, transitions))
+            (self._deferred.add if state.deferred else self._deferred.discard)(event)
+        self._deferred -= changed.keys() - seen.keys() - states.keys()
+        return self._save(decisions, windows, now)
+
+    def _windows(self, firsts: dict[str, int]) -> pl.DataFrame:
+        """WINDOWS with their event's `first`, from at least a baseline before it.
+
+        Changes are usually at an event's end, and then its last windows are enough.
+        """
+        length, start = self._length, pl.col("start")
+        events = pl.DataFrame([list(firsts), list(firsts.values())], {"event": str, "first": int})
+        last = reach(longest_baseline(self._watchlist)) + _SPARE_WINDOWS
+        tails = self._store.timelines(list(firsts), last).join(events, on="event")
+        policies = (self._watchlist.default, *self._watchlist.policies.values())
+        too_few = sample_size().sum() < min(policy.min_posts for policy in policies)
+        earlier = sample_size().filter(start <= pl.col("first") - LONGEST_SPAN * length).sum()
+        at_end = (start - pl.col("first")).max() <= _SPARE_WINDOWS * length
+        tails = tails.filter((at_end & (too_few | (earlier >= BASELINE_POSTS))).over("event"))
+        others = events.join(tails, on="event", how="anti")
+        if others.is_empty():
             return tails
-        return pl.concat(
-            [tails.join(covered, on="event", how="semi"), self._store.timelines(others)]
-        )
+        whole = self._store.timelines(others["event"].to_list())
+        return pl.concat([tails, whole.join(others, on="event")])
 
     def _decide(
-        self, timeline: pl.DataFrame, judged: pl.Expr, stored: dict[str, bytes], now: int
-    ) -> Iterator[_Decision]:
-        states = {event: decode_state(state) for event, state in stored.items()}
-        firing = [event for event, state in states.items() if state.firing]
-        looks = look(timeline, judged, firing, self._length, self._watchlist, self._model.estimator)
-        for event in looks:
-            state = states.get(event) or AlertState()
-            before = encode_state(state)
-            turns = list(self._episodes(event, state).follow(looks[event]))
-            if encode_state(state) != before:
-                state.touched = now
-                yield _Decision(event, stored.get(event), state, turns)
+        self, event: str, before: AlertState, seen: Sequence[Observation], now: int
+    ) -> tuple[AlertState, list[Transition]]:
+        state, transitions = self._follow(event, before, seen, math.inf)
+        live = bool(seen) and self._is_recent(event, seen[-1].start, now)
+        since = before.deferred.since if before.deferred else now
+        overdue = now - since >= (min(_LIVE_DEFERRAL, self._length) if live else _LONGEST_DEFERRAL)
+        routine = not before.deferred and (live or state == before)
+        if overdue or (routine and all(self._is_sure(each, now) for each in transitions)):
+            return state, transitions
+        whole, end = state, self._complete_before
+        state, transitions = self._follow(event, before, seen, end)
+        if state != whole:
+            # With no window left to judge, it is a silence that waits.
+            left = [each.start for each in seen if each.start >= end]
+            start = left[0] if left else max(each.seen for each in state.firing.values())
+            same = before.deferred and start <= before.deferred.start
+            state.deferred = Deferral(start, since if same else now)
+        return state, transitions
 
-    def _expire(self, now: int) -> None:
-        decisions = []
-        for event, stored in self._store.alert_states(self._store.firing()).items():
-            state = decode_state(stored)
-            # A replay is always behind the clock, so its posts must also have stopped arriving.
-            patience = self._watchlist.policy(event).quiet_windows * self._length
-            stopped = now - state.touched >= patience
-            if stopped and (turns := list(self._episodes(event, state).expire(now))):
-                decisions.append(_Decision(event, stored, state, turns))
-        self._save(decisions, WINDOWS.to_frame(), now)
+    def _follow(
+        self, event: str, before: AlertState, seen: Sequence[Observation], end: float
+    ) -> tuple[AlertState, list[Transition]]:
+        state = before.reopened()
+        episodes = Episodes(
+            event, state, self._watchlist.policy(event), self._length, self._activity
+        )
+        return state, list(episodes.follow(seen, end))
 
-    def _save(self, decisions: Sequence[_Decision], timeline: pl.DataFrame, now: int) -> list[str]:
-        """Returns the events whose state another worker changed first."""
-        turns = [turn for decision in decisions for turn in decision.turns]
-        samples_of = partial(fetch_samples, self._store, timeline)
-        explained = iter(with_reasons(self._model, turns, samples_of))
+    def _is_sure(self, transition: Transition, now: int) -> bool:
+        """Missing posts leave shares as they are, but look like silence or a fall in volume."""
+        alert = transition.alert
+        for_lack_of_posts = alert.cause == "quiet" or (alert.cause and alert.kind == "surge")
+        return not for_lack_of_posts and self._is_recent(alert.event, transition.start, now)
+
+    def _is_recent(self, event: str, start: int, now: int) -> bool:
+        return now - (start + self._length) <= self._watchlist.policy(event).max_age
+
+    def _save(self, decisions: Sequence[_Decision], windows: pl.DataFrame, now: int) -> list[str]:
+        transitions = [each for decision in decisions for each in decision.transitions]
+        explained = iter(with_reasons(self._model, transitions, windows, self._store.samples))
         overtaken = []
         for event, stored, state, own in decisions:
             alerts = [next(explained) for _ in own]
             remember(state, alerts)
-            letters = [*self._letters(own, alerts, now), *self._overdue(state, now)]
-            state.unsent = unexpired(state.unsent, now) + [letter.ticket for letter in letters]
-            queued = [encode_letter(letter) for letter in letters]
-            new, firing = encode_state(state), bool(state.firing)
-            if not self._store.swap_alert_state(event, stored, new, queued, now, firing):
+            messages = enqueue(state, self._addressed(event, state, own, alerts, now), now)
+            queued, new = [encode_message(each) for each in messages], encode_state(state)
+            # Whichever worker is left must find a deferral too.
+            waiting = bool(state.firing or state.deferred)
+            if not self._store.swap_alert_state(event, stored, new, queued, now, waiting):
                 overtaken.append(event)
             elif alerts:
                 self._monitor.count("alerts", len(alerts))
         return overtaken
 
-    def _letters(
-        self, turns: Sequence[Turn], alerts: Sequence[Alert], now: int
-    ) -> Iterator[Letter]:
-        """Receivers hear of recent windows only, and then always hear the end as well."""
-        for turn, alert in zip(turns, alerts, strict=True):
-            if alert.state == "firing":
-                turn.episode.paged = self._is_recent(alert.event, turn.start, now)
-            receivers = self._watchlist.receivers_of(alert.event) if turn.episode.paged else ()
-            yield from (Letter(receiver, alert, now) for receiver in (None, *receivers))
-
-    def _overdue(self, state: AlertState, now: int) -> Iterator[Letter]:
-        """An alert that began in a backlog and has lasted into the present is news after all."""
-        untold = {e.latest.id: e for e in state.firing.values() if not e.paged}
-        for alert in (alert for alert in state.history if alert.id in untold):
-            if self._is_recent(alert.event, untold[alert.id].seen, now):
-                untold[alert.id].paged = True
-                yield from (
-                    Letter(to, alert, now) for to in self._watchlist.receivers_of(alert.event)
-                )
-
-    def _is_recent(self, event: str, start: int, now: int) -> bool:
-        return now - (start + self._length) <= self._watchlist.policy(event).max_age
-
-    def _episodes(self, event: str, state: AlertState) -> Episodes:
-        return Episodes(event, state, self._watchlist.policy(event), self._length)
+    def _addressed(
+        self,
+        event: str,
+        state: AlertState,
+        transitions: Sequence[Transition],
+        alerts: Sequence[Alert],
+        now: int,
+    ) -> Iterator[tuple[str | None, Alert]]:
+        """Receivers are told of recent windows only, and then always of the end as well."""
+        receivers = self._watchlist.receivers_of(event)
+        for (_, start, episode, detection), alert in zip(transitions, alerts, strict=True):
+            if detection:
+                episode.paged = self._is_recent(event, start, now)
+            yield from ((to, alert) for to in (None, *(receivers if episode.paged else ())))
+        # An alert that began in a backlog and has lasted into the present is news after all.
+        for episode in state.firing.values():
+            if not episode.paged and self._is_recent(event, episode.seen, now):
+                episode.paged = True
+                (alert,) = (each for each in state.history if each.id == episode.latest.id)
+                yield from ((to, alert) for to in receivers)

@@ -1,7 +1,7 @@
-"""From signs to records: one firing and one resolved record per episode, and no flapping.
+"""From detections to records: one firing and one resolved record per episode, and no flapping.
 
 Windows may be judged again, as they are on a stream whenever they grow. A subject's records only
-move forward in time, so a second look never repeats one.
+move forward in time, so judging again never repeats one. Only posts move time on: no clock is read.
 """
 
 import hashlib
@@ -9,116 +9,163 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
+from weanstream.alerts.kinds import DETECTORS, Detection, Observation
 from weanstream.alerts.record import Alert, iso
-from weanstream.alerts.signs import RECENT, Look, Sign
 from weanstream.alerts.state import AlertState, Episode
+from weanstream.alerts.timeline import Integers
 from weanstream.records import EMOTIONS
+from weanstream.settings import DAY
 from weanstream.watchlist import Policy
 
-_VOLUME = "volume"
-_RETELL = 4  # baselines with no alert on an emotion, before a negative event is news again
-_CALM_SIGMAS = 1.5
+_MEMORY = 4  # baselines
+_STRAY = 365 * DAY  # a window this far beyond an alert is a wrong date, and proves no silence
+_MOST_ACTIVE = 500_000  # windows
 
 
-class Turn(NamedTuple):
-    """A new record, so far without reasons, on the windows from `since` to `start`."""
+class Transition(NamedTuple):
+    """A new record, so far without reasons, on the window at `start`."""
 
     alert: Alert
-    since: int
     start: int
     episode: Episode
-    earliest: int = 0
-    """Where a firing record's baseline begins."""
+    detection: Detection | None = None
+    """What fired it."""
 
 
 def memory(policy: Policy) -> int:
-    """For how many windows a resolved alert can hold back another."""
-    return max(_RETELL * policy.baseline_windows, policy.cooldown_windows)
+    """For how many windows an alert bears on the next, or outlasts a feed with no posts at all."""
+    return max(_MEMORY * policy.baseline_windows, policy.cooldown_windows, policy.quiet_windows)
+
+
+class Activity:
+    """The windows in which the feed had posts, of any event.
+
+    An event is silent only in those. In the others, the crawler or the broker may have been down.
+    """
+
+    def __init__(self) -> None:
+        self._starts: Integers = np.zeros(0, dtype=np.int64)
+
+    def add(self, starts: Integers) -> None:
+        new = np.unique(starts)
+        places = self._starts.searchsorted(new)
+        unknown = places == self._starts.searchsorted(new, side="right")
+        if unknown.any():
+            self._starts = np.insert(self._starts, places[unknown], new[unknown])[-_MOST_ACTIVE:]
+
+    def after(self, start: int, limit: int) -> list[int]:
+        first = self._starts.searchsorted(start, side="right")
+        return list(self._starts[first : first + limit].tolist())
 
 
 class Episodes:
     """Moves one event's state on, in place."""
 
-    def __init__(self, event: str, state: AlertState, policy: Policy, length: int) -> None:
+    def __init__(
+        self, event: str, state: AlertState, policy: Policy, length: int, activity: Activity
+    ) -> None:
         self._event, self._state, self._policy, self._length = event, state, policy, length
+        self._activity, self._memory = activity, memory(policy) * length
 
-    def follow(self, looks: Iterable[Look]) -> Iterator[Turn]:
-        for look in looks:
-            if self._state.firing:
-                yield from self.expire(look.start)
-                yield from self._update(look)
-            for sign in look.signs:
-                subject = _VOLUME if sign.kind == "surge" else EMOTIONS[sign.emotion]
-                if self._is_news(subject, sign, look.start):
-                    yield self._fire(subject, sign, look)
+    def follow(self, observations: Iterable[Observation], end: float) -> Iterator[Transition]:
+        """Take in the event's windows, and the feed's silences, that start before `end`."""
+        state = self._state
+        for seen in observations:
+            if seen.start >= end:
+                break
+            if state.firing:
+                yield from self._lapse(seen.start)
+                yield from self._update(seen)
+            for detection in (*self._resumed(seen), *seen.detections):
+                subject = DETECTORS[detection.kind].subject or EMOTIONS[detection.emotion]
+                if self._is_news(subject, detection, seen.start):
+                    yield self._fire(subject, detection, seen.start)
+        yield from self._lapse(end - 1)
 
-    def deadline(self) -> float:
-        """The time at which the first firing alert will have gone quiet."""
-        return min(map(self._quiet_at, self._state.firing.values()), default=math.inf)
-
-    def expire(self, time: int) -> Iterator[Turn]:
-        """Resolve what has been quiet for too long by `time`."""
+    def _lapse(self, time: float) -> Iterator[Transition]:
+        """Resolve what has been silent for too long by the window at `time`."""
+        windows = self._policy.quiet_windows
         for subject, episode in list(self._state.firing.items()):
-            if (deadline := self._quiet_at(episode)) <= time:
-                yield self._resolve(subject, deadline - self._length, "quiet")
+            last = episode.seen + windows * self._length
+            if time <= last:
+                continue
+            later = self._activity.after(episode.seen, windows + 1)
+            silent = [start - episode.seen for start in later if start <= time]
+            too_old = any(self._memory < age <= _STRAY for age in silent)
+            if too_old or len(silent) > windows:
+                self._state.lapsed[subject] = episode
+                yield self._resolve(subject, last, "quiet")
 
-    def _quiet_at(self, episode: Episode) -> int:
-        return episode.seen + (self._policy.quiet_windows + 1) * self._length
-
-    def _update(self, look: Look) -> Iterator[Turn]:
+    def _update(self, seen: Observation) -> Iterator[Transition]:
         for subject, episode in list(self._state.firing.items()):
-            calm = look.start >= episode.seen and self._is_calm(episode, look)
-            if calm or look.start > episode.seen:
-                share = round(look.shares[EMOTIONS.index(episode.latest.emotion)], 4)
-                episode.latest = replace(episode.latest, share=share, posts=look.posts)
-                episode.seen = look.start
-            if calm:
-                yield self._resolve(subject, look.start, "calm")
+            if seen.start < episode.seen:
+                continue
+            alert, sample = episode.latest, seen.latest
+            over = DETECTORS[alert.kind].is_over(episode, seen, self._policy)
+            if over or seen.start > episode.seen:
+                episode.windows += seen.start > episode.seen
+                episode.seen = seen.start
+                episode.latest = replace(
+                    alert,
+                    share=round(sample.shares[EMOTIONS.index(alert.emotion)], 4),
+                    posts=sample.posts,
+                    usual_posts=round(episode.usual * sample.windows, 1),
+                )
+            if over:
+                yield self._resolve(subject, seen.start, "calm")
 
-    def _is_calm(self, episode: Episode, look: Look) -> bool:
-        waited = (look.start - episode.start) // self._length
-        if episode.latest.kind == "surge":
-            usual = max(episode.latest.usual_posts, look.usual)
-            return waited > RECENT and look.volume < usual * math.sqrt(self._policy.surge_factor)
-        share = look.recent[EMOTIONS.index(episode.latest.emotion)]
-        if waited < RECENT or look.recent_posts < self._policy.min_posts or share >= episode.line:
-            return False
-        # A few posts can dip under the line by chance.
-        noise = math.sqrt(max(episode.level * (1 - episode.level), 0) / look.recent_posts)
-        return episode.level - share >= _CALM_SIGMAS * noise
+    def _resumed(self, seen: Observation) -> Iterator[Detection]:
+        for subject, episode in list(self._state.lapsed.items()):
+            detector = DETECTORS[episode.latest.kind]
+            if seen.latest.since <= episode.seen:
+                continue
+            if seen.start > episode.seen + self._memory or detector.is_over(
+                episode, seen, self._policy
+            ):
+                del self._state.lapsed[subject]
+            elif detection := detector.resume(episode, seen, self._policy):
+                yield detection
 
-    def _is_news(self, subject: str, sign: Sign, start: int) -> bool:
-        firing, ended = self._state.firing, self._state.ended
-        if sign.kind != "negative":
-            rested = start - self._policy.cooldown_windows * self._length
-            return subject not in firing and ended.get(subject, -math.inf) < rested
-        rested = start - memory(self._policy) * self._length
-        return not any(e in firing or ended.get(e, -math.inf) >= rested for e in EMOTIONS)
+    def _is_news(self, subject: str, detection: Detection, start: int) -> bool:
+        firing, ended, lapsed = self._state.firing, self._state.ended, self._state.lapsed
+        if detection.kind == "negative":
+            # It only says that things are bad, which any recent alert on an emotion has said.
+            if any(emotion in firing for emotion in EMOTIONS):
+                return False
+            last = max(EMOTIONS, key=lambda emotion: ended.get(emotion, -math.inf))
+            if last in lapsed:
+                return detection.sample.since > lapsed[last].seen
+            return ended.get(last, -math.inf) < start - self._memory
+        if subject in lapsed:
+            return detection.since > lapsed[subject].seen
+        rested = min(start - self._policy.cooldown_windows * self._length, detection.since)
+        return subject not in firing and ended.get(subject, -math.inf) < rested
 
-    def _fire(self, subject: str, sign: Sign, look: Look) -> Turn:
-        name = f"{self._event}\n{subject}\n{look.start}".encode()
+    def _fire(self, subject: str, detection: Detection, start: int) -> Transition:
+        name, sample = f"{self._event}\n{subject}\n{start}".encode(), detection.sample
         alert = Alert(
             id=hashlib.blake2b(name, digest_size=10).hexdigest(),
             event=self._event,
-            kind=sign.kind,
-            emotion=EMOTIONS[sign.emotion],
+            kind=detection.kind,
+            emotion=EMOTIONS[detection.emotion],
             state="firing",
-            window_start=iso(look.start),
-            window_end=iso(look.start + self._length),
-            since=iso(sign.since),
-            share=round(look.shares[sign.emotion], 4),
-            baseline=round(sign.baseline, 4),
-            posts=look.posts,
-            usual_posts=round(look.usual, 1),
+            window_start=iso(start),
+            window_end=iso(start + self._length),
+            since=iso(detection.since),
+            share=round(sample.shares[detection.emotion], 4),
+            baseline=round(detection.baseline, 4),
+            posts=sample.posts,
+            usual_posts=round(detection.usual * sample.windows, 1),
         )
-        episode = Episode(alert, look.start, look.start, sign.level, sign.line)
+        episode = Episode(alert, start, start, detection.level, detection.line, detection.usual)
         self._state.firing[subject] = episode
-        earliest = sign.since - self._policy.baseline_windows * self._length
-        return Turn(alert, sign.since, look.start, episode, earliest)
+        self._state.lapsed.pop(subject, None)
+        return Transition(alert, start, episode, detection)
 
-    def _resolve(self, subject: str, start: int, cause: Literal["calm", "quiet"]) -> Turn:
+    def _resolve(self, subject: str, start: int, cause: Literal["calm", "quiet"]) -> Transition:
         episode = self._state.firing.pop(subject)
         self._state.ended[subject] = start
         alert = replace(
@@ -128,4 +175,4 @@ class Episodes:
             window_start=iso(start),
             window_end=iso(start + self._length),
         )
-        return Turn(alert, start, start, episode)
+        return Transition(alert, start, episode)

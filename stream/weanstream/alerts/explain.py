@@ -1,8 +1,8 @@
 """Why an emotion moved: a word shift against the baseline, and posts to read.
 
-Each post's evidence for the emotion is divided among its words as the scorer credits them. A word's
-shift is its mean part in the window less its mean part in the baseline, so all shifts together are
-about the change in the emotion's share of evidence.
+Each post's probability of the emotion is divided among its words as the scorer credits them.
+A word's shift is its mean part in the window less its mean part in the baseline, so all shifts
+together are about the change in the emotion's share.
 """
 
 from collections.abc import Sequence
@@ -18,12 +18,10 @@ from weanstream.records import LABELS, iso_time
 if TYPE_CHECKING:
     from weanstream.methods.model import Model
 
-WINDOW_POSTS, BASELINE_POSTS = 200, 100
-"""How many posts are read again, at most."""
-
+_WINDOW_POSTS, _BASELINE_POSTS = 200, 100  # read again, at most
 _WORDS, _SAMPLES, _CANDIDATES = 10, 3, 15
 _WORD_LENGTH, _SAMPLE_LENGTH = 24, 140
-_LEAST_EVIDENCE = 0.2  # the words of a post with less are not looked at: that is the dear step
+_LEAST_PROBABILITY = 0.2  # the words of a post with less are not read: that is the dear step
 _LEAST_SHIFT = 0.001
 _READABLE_LENGTH = 16  # a post shorter than this rarely says what it is about
 _COPY_OVERLAP = 0.6
@@ -51,7 +49,7 @@ class Case(NamedTuple):
     window: pl.DataFrame
     baseline: pl.DataFrame
     emotion: str
-    depth: float = 1  # the part of WINDOW_POSTS and BASELINE_POSTS to read
+    depth: float = 1  # the part of the usual number of posts to read
 
 
 def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
@@ -66,14 +64,14 @@ def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
     readings, rows = model.reader.read_distinct(posts["text"])
     posts = posts.with_columns(row=rows)
     row, label = posts["row"].to_numpy(), posts["label"].to_numpy()
-    evidence = model.evidence(readings)
-    evidence = evidence / np.maximum(evidence.sum(axis=1, keepdims=True), 1)
+    probability = model.evidence(readings)
+    probability = probability / np.maximum(probability.sum(axis=1, keepdims=True), 1)
     own = readings["own"].gather(row)
     posts = posts.with_row_index("post").with_columns(
-        evidence=evidence[row, label],
+        probability=probability[row, label],
         said=own.zip_with(own != "", readings["quoted"].gather(row)),
     )
-    posts = posts.filter(pl.col("evidence") >= _LEAST_EVIDENCE)
+    posts = posts.filter(pl.col("probability") >= _LEAST_PROBABILITY)
     if posts.is_empty():
         return nothing
     shown = posts["row"].unique().sort()
@@ -98,7 +96,7 @@ def _reasons(cases: int, words: pl.DataFrame, candidates: pl.DataFrame) -> list[
     return [Reasons(tuple(w), tuple(s.values())) for w, s in zip(found, chosen, strict=True)]
 
 
-def thin(posts: pl.DataFrame, limit: int) -> pl.DataFrame:
+def _thin(posts: pl.DataFrame, limit: int) -> pl.DataFrame:
     """At most `limit` rows, evenly spaced."""
     return posts if posts.height <= limit else posts[np.arange(limit) * posts.height // limit]
 
@@ -106,9 +104,9 @@ def thin(posts: pl.DataFrame, limit: int) -> pl.DataFrame:
 def _gather(cases: Sequence[Case]) -> pl.DataFrame:
     """One row per case and post. `weight` takes the window's mean less the baseline's."""
     sides = [
-        thin(posts, round(limit * case.depth))
+        _thin(posts, round(limit * case.depth))
         for case in cases
-        for posts, limit in ((case.window, WINDOW_POSTS), (case.baseline, BASELINE_POSTS))
+        for posts, limit in ((case.window, _WINDOW_POSTS), (case.baseline, _BASELINE_POSTS))
     ]
     sizes = np.array([side.height for side in sides])
     side = np.repeat(np.arange(len(sides)), sizes)
@@ -121,12 +119,12 @@ def _gather(cases: Sequence[Case]) -> pl.DataFrame:
 
 
 def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.DataFrame:
-    """Each word's part of its post's evidence."""
+    """Each word's part of its post's probability."""
     scores = contributions.select(LABELS).to_numpy()
     # Squaring gives the credit to the few words that decided a post, not to its many small ones.
     credit = np.maximum(scores - scores.mean(axis=1, keepdims=True), 0) ** 2
     words = contributions.select("row", "word").with_row_index("entry")
-    pairs = posts.select("post", "case", "row", "label", "weight", "evidence").join(
+    pairs = posts.select("post", "case", "row", "label", "weight", "probability").join(
         words, on="row", maintain_order="left_right"
     )
     pairs = pairs.with_columns(credit=credit[pairs["entry"].to_numpy(), pairs["label"].to_numpy()])
@@ -134,7 +132,7 @@ def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.DataFrame:
         pairs.lazy()
         .filter(pl.col("credit") > 0)
         .with_columns(
-            part=pl.col("evidence") * pl.col("credit") / pl.col("credit").sum().over("post")
+            part=pl.col("probability") * pl.col("credit") / pl.col("credit").sum().over("post")
         )
         .select("post", "case", "word", "weight", "part")
         .collect()
@@ -179,20 +177,20 @@ def _typical(posts: pl.DataFrame, parts: pl.DataFrame, shifts: pl.DataFrame) -> 
         )
     )
     length = pl.col("said").str.len_chars().clip(1, _READABLE_LENGTH)
-    merit = pl.col("evidence") ** 2 * (pl.col("gain").fill_null(0) + 0.01).sqrt() * length
+    merit = pl.col("probability") ** 2 * (pl.col("gain").fill_null(0) + 0.01).sqrt() * length
     text = pl.col("text")
     shortened = text.str.head(_SAMPLE_LENGTH - 1) + "…"
     return (
         posts.lazy()
         .filter(pl.col("weight") > 0)
-        .filter(pl.col("evidence") > pl.col("evidence").max().over("case") / 2)
+        .filter(pl.col("probability") > pl.col("probability").max().over("case") / 2)
         .unique(["case", "said"], keep="first", maintain_order=True)
         .join(gains, on="post", how="left")
         .sort(merit, "id", descending=[True, False])
         .with_row_index("place")
         # Copies share their chief word, and must not crowd all other posts out.
-        .with_columns(turn=(pl.col("place").rank("ordinal").over("case", "chief") - 1) // _SAMPLES)
-        .sort("turn", "place")
+        .with_columns(lap=(pl.col("place").rank("ordinal").over("case", "chief") - 1) // _SAMPLES)
+        .sort("lap", "place")
         .filter(pl.int_range(pl.len()).over("case") < _CANDIDATES)
         .select(
             "case",

@@ -1,56 +1,89 @@
-"""Gives new firing records their words and sample posts."""
+"""Chooses the posts that explain a stretch of an event, for alerts and for the page alike."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from weanstream.alerts.episodes import Turn
-from weanstream.alerts.explain import Case, explain_cases
+from weanstream.alerts.episodes import Transition
+from weanstream.alerts.explain import Case, Reasons, explain_cases
+from weanstream.alerts.kinds import DETECTORS
 from weanstream.alerts.record import Alert
+from weanstream.alerts.timeline import Integers, sample_size
+from weanstream.pipeline.aggregate import SAMPLE_SIZE
+from weanstream.records import SAMPLES
 
 if TYPE_CHECKING:
     from weanstream.methods.model import Model
 
-# Explaining a post costs several times as much as scoring it, so a crowd of alerts shares one
-# alert's posts, down to these parts. Most posts of a negative event show why, so few will do.
-_LEAST_DEPTH = {"rise": 0.4, "surge": 0.2, "negative": 0.15}
+SampleReader = Callable[[Mapping[str, Sequence[int]]], pl.DataFrame]
+"""Gives the SAMPLES of each event's windows with these starts, in order of time."""
+
+_POSTS_FETCHED = 4_000
+
+
+class Question(NamedTuple):
+    """Why these emotions stand as they do. Both sides are window starts, chosen by `spread`."""
+
+    event: str
+    stretch: list[int]
+    baseline: list[int]
+    emotions: Sequence[str]
+    depth: float = 1  # as in `Case`
+
+
+def spread(starts: Integers, posts: NDArray[np.number]) -> list[int]:
+    """The starts of a bounded number of these windows, spaced evenly among their posts."""
+    if not posts.any():
+        return []
+    few = np.minimum(posts, SAMPLE_SIZE).sum() <= _POSTS_FETCHED
+    windows = SAMPLE_SIZE if few else _POSTS_FETCHED // SAMPLE_SIZE
+    marks = (np.arange(windows) + 0.5) * posts.sum() / windows
+    return list(starts[np.unique(np.cumsum(posts).searchsorted(marks))].tolist())
+
+
+def answer(model: "Model", questions: Sequence[Question], read: SampleReader) -> list[Reasons]:
+    """One for each emotion of each question, from a single read."""
+    wanted: dict[str, set[int]] = defaultdict(set)
+    for question in questions:
+        wanted[question.event].update(question.stretch, question.baseline)
+    asked = {event: sorted(starts) for event, starts in wanted.items() if starts}
+    by_event = read(asked).partition_by("event", as_dict=True) if asked else {}
+    cases, nothing = [], SAMPLES.to_frame()
+    for event, stretch, baseline, emotions, depth in questions:
+        posts = by_event.get((event,), nothing)
+        starts = posts["start"].to_numpy()
+        own, before = (posts[np.flatnonzero(np.isin(starts, side))] for side in (stretch, baseline))
+        cases += [Case(own, before, emotion, depth) for emotion in emotions]
+    return explain_cases(model, cases)
 
 
 def with_reasons(
-    model: "Model", turns: Sequence[Turn], samples_of: Callable[[Sequence[Turn]], pl.DataFrame]
+    model: "Model", transitions: Sequence[Transition], windows: pl.DataFrame, read: SampleReader
 ) -> list[Alert]:
-    """The finished records. `samples_of` gives SAMPLES for the turns that fire, if any do."""
-    firing = [turn for turn in turns if turn.alert.state == "firing"]
-    if not firing:
-        return [turn.alert for turn in turns]
-    cases = [
-        Case(
-            own,
-            baseline.clear() if turn.alert.kind == "negative" else baseline,
-            turn.alert.emotion,
-            depth=max(1 / len(firing), _LEAST_DEPTH[turn.alert.kind]),
+    """The finished records. `windows` is the WINDOWS that they were decided from."""
+    fired = [(each.alert, each.start, each.detection) for each in transitions if each.detection]
+    if not fired:
+        return [each.alert for each in transitions]
+    own = windows.filter(pl.col("event").is_in([alert.event for alert, *_ in fired])).sort("start")
+    by_event = own.select("event", "start", sample_size()).partition_by("event", as_dict=True)
+    questions = []
+    for alert, start, detection in fired:
+        starts, posts = (by_event[alert.event,][name].to_numpy() for name in ("start", "posts"))
+        first, middle, end = starts.searchsorted(
+            (detection.baseline_start, detection.since, start + 1)
         )
-        for turn, own, baseline in stretches(firing, samples_of(firing))
-    ]
-    reasons = iter(explain_cases(model, cases))
+        stretch, baseline = (
+            spread(starts[side], posts[side]) for side in (slice(middle, end), slice(first, middle))
+        )
+        depth = max(1 / len(fired), DETECTORS[alert.kind].least_depth)
+        questions.append(Question(alert.event, stretch, baseline, [alert.emotion], depth))
+    reasons = iter(answer(model, questions, read))
     return [
-        replace(alert, **next(reasons)._asdict()) if alert.state == "firing" else alert
-        for alert, *_ in turns
+        replace(each.alert, **next(reasons)._asdict()) if each.detection else each.alert
+        for each in transitions
     ]
-
-
-def stretches(
-    firing: Sequence[Turn], rows: pl.DataFrame
-) -> Iterator[tuple[Turn, pl.DataFrame, pl.DataFrame]]:
-    """Each turn, the rows of its windows and those of its baseline, by their event and start."""
-    names = list({turn.alert.event for turn in firing})
-    rows = rows.filter(pl.col("event").is_in(names)).drop_nulls("start")
-    by_event = rows.sort("start", maintain_order=True).partition_by("event", as_dict=True)
-    for turn in firing:
-        own = by_event.get((turn.alert.event,), rows.clear())
-        edges = (turn.earliest, turn.since, turn.start + 1)
-        first, middle, end = np.searchsorted(own["start"].to_numpy(), edges).tolist()
-        yield turn, own[middle:end], own[first:middle]

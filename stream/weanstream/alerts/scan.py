@@ -1,91 +1,83 @@
 """Alerts for a file, whose windows come complete and in order. Time is what the windows say."""
 
+import math
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
-from weanstream.alerts.episodes import Episodes, Turn, memory
-from weanstream.alerts.explain import WINDOW_POSTS
+from weanstream.alerts.detect import longest_baseline, observe
+from weanstream.alerts.episodes import Activity, Episodes, Transition, memory
 from weanstream.alerts.reasons import with_reasons
 from weanstream.alerts.record import Alert
-from weanstream.alerts.signs import is_judged, look, reach
 from weanstream.alerts.state import AlertState
+from weanstream.alerts.timeline import BASELINE_POSTS, LONGEST_SPAN, horizon, reach, sample_size
 from weanstream.records import SAMPLES, WINDOWS
-from weanstream.settings import DAY, Windows
+from weanstream.settings import Windows
 from weanstream.watchlist import Watchlist
 
 if TYPE_CHECKING:
     from weanstream.methods.model import Model
 
-_STRAY = 365 * DAY
-"""A window this far beyond all others is a wrong date, and no proof that an event went quiet."""
-
 
 class AlertScan:
-    """Between calls it keeps one baseline's windows and samples, and the recent alert states."""
+    """Between calls it keeps the windows and samples of baselines, and the recent alert states."""
 
     def __init__(self, model: "Model", windows: Windows, watchlist: Watchlist) -> None:
         self._model, self._watchlist, self._length = model, watchlist, windows.window
-        self._judged = is_judged(watchlist)
-        self._reach = reach(watchlist) * windows.window
-        self._windows: list[pl.DataFrame] = []
-        self._posts: list[pl.DataFrame] = []
+        self._windows, self._posts = WINDOWS.to_frame(), SAMPLES.to_frame()
         self._states: dict[str, AlertState] = {}
+        self._activity = Activity()
+        self._kept = 0
 
     def advance(self, windows: pl.DataFrame, posts: pl.DataFrame) -> list[Alert]:
         """The records of these WINDOWS, given SAMPLES of their posts."""
         windows = windows.select(WINDOWS.names()).drop_nulls("start")
         if windows.is_empty():
             return []
-        starts = np.unique(windows["start"].to_numpy())
-        self._windows.append(windows.with_columns(judged=self._judged))
-        self._posts.append(posts.select(SAMPLES.names()))
-        turns = self._follow() + self._expire(starts)
-        turns.sort(key=lambda turn: (turn.start, turn.alert.event))
-        alerts = with_reasons(self._model, turns, lambda _: pl.concat(self._posts))
-        self._forget(int(starts[-1]))
-        return alerts
+        starts = windows["start"].to_numpy()
+        self._forget(int(starts.min()))
+        self._activity.add(starts)
+        self._windows = pl.concat([self._windows, windows])
+        self._posts = pl.concat([self._posts, posts.select(SAMPLES.names())])
+        known = self._windows.filter(pl.col("event").is_in(windows["event"].unique().implode()))
+        transitions = self._follow(known, pl.col("start") >= starts.min())
+        transitions.sort(key=lambda each: (each.start, each.alert.event))
+        return with_reasons(self._model, transitions, known, self._samples)
 
-    def _episodes(self, event: str) -> Episodes:
-        state = self._states.setdefault(event, AlertState())
-        return Episodes(event, state, self._watchlist.policy(event), self._length)
+    def _follow(self, windows: pl.DataFrame, due: pl.Expr) -> list[Transition]:
+        length, watchlist = self._length, self._watchlist
+        followed = [event for event, state in self._states.items() if state.firing or state.lapsed]
+        seen = observe(windows, due, followed, length, watchlist, self._model.estimator)
+        transitions: list[Transition] = []
+        for event in dict.fromkeys([*seen, *followed]):
+            state = self._states.setdefault(event, AlertState())
+            episodes = Episodes(event, state, watchlist.policy(event), length, self._activity)
+            transitions += episodes.follow(seen.get(event, ()), math.inf)
+        return transitions
 
-    def _firing(self) -> list[str]:
-        return [event for event, state in self._states.items() if state.firing]
+    def _samples(self, wanted: Mapping[str, Sequence[int]]) -> pl.DataFrame:
+        return self._posts.filter(pl.col("event").is_in(list(wanted))).drop_nulls("start")
 
-    def _follow(self) -> list[Turn]:
-        events = self._windows[-1].filter("judged")["event"]
-        if events.is_empty():
-            return []
-        windows = pl.concat(self._windows).filter(pl.col("event").is_in(events.unique().implode()))
-        estimator, firing = self._model.estimator, self._firing()
-        looks = look(windows, pl.col("judged"), firing, self._length, self._watchlist, estimator)
-        return [turn for event in looks for turn in self._episodes(event).follow(looks[event])]
-
-    def _expire(self, starts: np.ndarray) -> list[Turn]:
-        turns: list[Turn] = []
-        for episodes in map(self._episodes, self._firing()):
-            deadline = episodes.deadline()
-            later = starts[slice(*np.searchsorted(starts, (deadline, deadline + _STRAY)))]
-            if len(later):
-                turns += episodes.expire(int(later[-1]))
-        return turns
-
-    def _forget(self, newest: int) -> None:
-        recent = pl.col("start") >= newest - self._reach
-        windows = pl.concat(self._windows).filter(recent).with_columns(judged=False)
-        posts = pl.concat(self._posts).filter(recent)
-        if (windows["posts"] > WINDOW_POSTS).any():
-            place, size = pl.int_range(pl.len()), pl.len().cast(pl.Int64)
-            posts = posts.filter(
-                (place * WINDOW_POSTS % size < WINDOW_POSTS).over("event", "start")
-            )
-        self._windows, self._posts = [windows.rechunk()], [posts.rechunk()]
+    def _forget(self, first: int) -> None:
+        """Drop what no window from `first` on can need, each time the rows held have doubled."""
+        if len(self._windows) + len(self._posts) <= 2 * self._kept:
+            return
+        age, baseline = (first - pl.col("start")) // self._length, longest_baseline(self._watchlist)
+        size = sample_size() * (age >= LONGEST_SPAN)
+        later = size.cum_sum(reverse=True).over("event") - size
+        self._windows = (
+            self._windows.filter(age <= horizon(baseline))
+            .sort("start")
+            .filter((age <= reach(baseline)) | (later < BASELINE_POSTS))
+        )
+        keys = ["event", "start"]
+        self._posts = self._posts.join(self._windows, keys, "semi", maintain_order="left")
+        self._kept = len(self._windows) + len(self._posts)
         self._states = {
             event: state
             for event, state in self._states.items()
             if state.firing
-            or max(state.ended.values(), default=-np.inf)
-            >= newest - memory(self._watchlist.policy(event)) * self._length
+            or max(state.ended.values(), default=-math.inf)
+            >= first - memory(self._watchlist.policy(event)) * self._length
         }

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from weanstream.alerts import Alert
 from weanstream.alerts.explain import Case, explain_cases
+from weanstream.alerts.receivers.message import figures
 from weanstream.files.account import counted, printable
 from weanstream.files.results import Groups
 from weanstream.pipeline.engine import Engine
@@ -109,8 +110,8 @@ def _percent(share: Any) -> str:
 
 def _shares(groups: pl.DataFrame, key: str) -> Table:
     names = ("posts", *LABELS, "positive")
-    figures = (Column(name, justify="right", no_wrap=True) for name in names)
-    table = _table(Column(key, overflow="fold"), *figures, rows=len(groups))
+    columns = (Column(name, justify="right", no_wrap=True) for name in names)
+    table = _table(Column(key, overflow="fold"), *columns, rows=len(groups))
     for row in groups.head(_SHOWN).iter_rows(named=True):
         leading = max(EMOTIONS, key=row.__getitem__)
         shares = (Text(_percent(row[name]), "bold" * (name == leading)) for name in LABELS)
@@ -121,13 +122,13 @@ def _shares(groups: pl.DataFrame, key: str) -> Table:
 
 
 def _alerts(alerts: Sequence[Alert]) -> Table:
-    table = _table(counted(len(alerts), "alert"), "from", "change", "words", rows=len(alerts))
+    table = _table(counted(len(alerts), "alert"), "at", "what happened", "words", rows=len(alerts))
     largest = sorted(alerts, key=lambda alert: -alert.posts)[:_SHOWN]
     for alert in sorted(largest, key=lambda alert: alert.window_start):
         table.add_row(
             _text(alert.event, 30),
             alert.window_start[:16].replace("T", " "),
-            f"{alert.kind}: {alert.emotion} {_percent(alert.baseline)} to {_percent(alert.share)}",
-            _text(" ".join(each.word for each in alert.words[:4])),
+            f"{alert.kind}: {figures(alert, 'en')}",
+            _text(" ".join(each.word for each in alert.words[:4] if each.shift > 0)),
         )
     return table

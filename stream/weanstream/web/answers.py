@@ -66,7 +66,10 @@ class Split(Mix):
 
 
 class Mark(Struct, frozen=True):
-    """An alert. `value` and `baseline` are shares, or posts per window for a surge."""
+    """An alert. `value` and `baseline` are shares, or posts for a surge.
+
+    With no `cause` and not `firing`, it was still open when its event's posts ended.
+    """
 
     kind: Kind
     emotion: str
@@ -74,6 +77,9 @@ class Mark(Struct, frozen=True):
     start: str
     value: float
     baseline: float
+    since: str
+    end: str
+    cause: Literal["calm", "quiet"] | None
 
 
 class Summary(Mix):

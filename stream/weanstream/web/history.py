@@ -8,13 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from weanstream.alerts.dates import UNDATED
 from weanstream.pipeline.changes import CLOCK_SLACK
 from weanstream.records import BEIJING_OFFSET, TOTALS
 from weanstream.settings import DAY, MINUTE, parse_duration
 from weanstream.web.answers import Span
-
-UNDATED = 0
-"""The time under which a report stores posts that have none."""
 
 _PEAK = 0.8
 _MOST_STEPS, _FEWEST_STEPS = 150, 20

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from weanstream.alerts.dates import UNDATED
 from weanstream.alerts.record import iso
 from weanstream.methods.shares import Estimator
 from weanstream.pipeline.output import DECIMALS
 from weanstream.records import LABELS
 from weanstream.web.answers import Bucket, Split
-from weanstream.web.history import UNDATED, History, tallies
+from weanstream.web.history import History, tallies
 
 _SPLITS = 8
 

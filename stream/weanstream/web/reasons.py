@@ -1,60 +1,55 @@
-"""Explains any stretch of an event from the samples that its windows keep."""
+"""Explains any stretch of an event from the samples that its windows keep, as an alert would."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from weanstream.alerts.explain import Case, explain_cases
+from weanstream.alerts.dates import UNDATED
+from weanstream.alerts.reasons import Question, SampleReader, answer, spread
+from weanstream.alerts.timeline import Timeline
 from weanstream.methods.model import Model
-from weanstream.pipeline.aggregate import SAMPLE_SIZE
-from weanstream.records import EMOTIONS, SAMPLES
+from weanstream.methods.shares import Floats
+from weanstream.records import EMOTIONS
 from weanstream.watchlist import Policy
 from weanstream.web.answers import Bucket, Explanation, Why
-from weanstream.web.history import UNDATED, History
+from weanstream.web.history import History
 from weanstream.web.mixes import bounds, total
 
-_BASELINE_LENGTHS = Policy().baseline_windows
-_BASELINE_POSTS, _FEWEST_POSTS = 100, 20
-_POSTS_FETCHED = 4_000
+_POLICY = Policy()
+
+
+def _sizes(history: History) -> Floats:
+    return history.posts - history.tallies[:, 1]
 
 
 def _baseline(history: History, start: int, end: int) -> History:
-    """The time before a stretch, going further back on a sparse event to find enough posts."""
-    earlier = history.between(UNDATED + 1, start)
-    after = earlier.size - np.cumsum(earlier.posts)
-    recent = earlier.starts >= start - _BASELINE_LENGTHS * (end - start)
-    return earlier[(recent | (after < _BASELINE_POSTS)) & (earlier.size >= _FEWEST_POSTS)]
-
-
-def _spread(history: History) -> list[int]:
-    """The starts of a bounded number of windows, spaced evenly among the posts."""
-    kept = np.minimum(history.posts, SAMPLE_SIZE).sum()
-    windows = SAMPLE_SIZE if kept <= _POSTS_FETCHED else _POSTS_FETCHED // SAMPLE_SIZE
-    marks = (np.arange(windows) + 0.5) * history.size / windows
-    chosen = (
-        history[np.unique(np.searchsorted(np.cumsum(history.posts), marks))] if history else history
-    )
-    return list(chosen.starts.tolist())
+    earlier, length = history.between(UNDATED + 1, start), history.length
+    timeline = Timeline(earlier.starts // length, _sizes(earlier))
+    last = max(end - length, start) // length
+    # The stretch may start inside a window, which then belongs to its baseline.
+    first = max(start // length, timeline.slots[-1] + 1) if earlier else last
+    rows = timeline.baseline(np.array([first]), np.array([last]), _POLICY.baseline_windows)
+    enough = timeline.posts(rows)[0] >= _POLICY.min_posts
+    return earlier[rows.low[0] :] if enough else earlier[:0]
 
 
 def explain_stretches(
     model: Model,
+    event: str,
     history: History,
     stretches: Sequence[tuple[int, int]],
-    samples_of: Callable[[list[int]], pl.DataFrame],
+    read: SampleReader,
 ) -> list[Explanation]:
-    """One for each start and end. `samples_of` gives the SAMPLES of some windows."""
+    """One for each start and end."""
+
+    def read_dated(wanted: Mapping[str, Sequence[int]]) -> pl.DataFrame:
+        return read(wanted).with_columns(time=pl.when(pl.col("time") != UNDATED).then("time"))
+
     pairs = [(history.between(*stretch), _baseline(history, *stretch)) for stretch in stretches]
-    starts = [[_spread(side) for side in pair] for pair in pairs]
-    wanted = sorted({start for pair in starts for side in pair for start in side})
-    posts = samples_of(wanted) if wanted else SAMPLES.to_frame()
-    posts = posts.with_columns(time=pl.when(pl.col("time") != UNDATED).then("time"))
-    cases = []
-    for pair in starts:
-        window, baseline = (posts.filter(pl.col("start").is_in(side)) for side in pair)
-        cases += [Case(window, baseline, emotion) for emotion in EMOTIONS]
-    found = iter(explain_cases(model, cases))
+    starts = ([spread(side.starts, _sizes(side)) for side in pair] for pair in pairs)
+    questions = [Question(event, stretch, baseline, EMOTIONS) for stretch, baseline in starts]
+    found = iter(answer(model, questions, read_dated))
     return [
         Explanation(
             **total(window, model.estimator),

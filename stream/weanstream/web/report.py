@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from weanstream.alerts import Alert, state_of
+from weanstream.alerts.dates import UNDATED
 from weanstream.pipeline.engine import Engine
 from weanstream.records import floor_time
 from weanstream.runtime.replay import Step
@@ -15,7 +16,6 @@ from weanstream.state.memory import MemoryStore
 from weanstream.web.answers import Bucket, Detail, EventQuery, Listing, Network, Span
 from weanstream.web.bundle import bundle
 from weanstream.web.graph import network_of
-from weanstream.web.history import UNDATED
 from weanstream.web.views import Views, marks, milliseconds
 
 LARGEST, ALERTED = 30, 20
@@ -57,7 +57,9 @@ class Report:
         for event, state in states.items():
             store.swap_alert_state(event, None, state, [], self._now)
         views = Views(store, lambda _: self._engine.model, lambda: self._now)
-        rows = views.summaries(self._fingerprint, events, {e: marks(s) for e, s in states.items()})
+        rows = views.summaries(
+            self._fingerprint, events, {e: marks(s, self._now) for e, s in states.items()}
+        )
         networks = self._networks(windows.filter(pl.col("event").is_in(events)))
         quotas = chosen["posts"] * EXPLAINED // chosen["posts"].sum() + _FEWEST_EXPLAINED
         return {

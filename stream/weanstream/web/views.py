@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 
-from weanstream.alerts import read_alerts, still_firing
+from weanstream.alerts.dates import UNDATED
+from weanstream.alerts.state import decode_state, firing_now
 from weanstream.errors import SettingError, WeanstreamError
 from weanstream.fingerprint import Fingerprint
 from weanstream.methods.model import Model
@@ -23,7 +24,7 @@ from weanstream.web.answers import (
     Summary,
 )
 from weanstream.web.graph import network_of
-from weanstream.web.history import UNDATED, History
+from weanstream.web.history import History
 from weanstream.web.reasons import explain_stretches
 
 _SPARK_STEPS = 24
@@ -40,23 +41,23 @@ def milliseconds(moment: datetime | str) -> int:
     return round(parsed.timestamp() * 1000)
 
 
-def marks(stored: bytes | None) -> list[Mark]:
+def marks(stored: bytes | None, now: int) -> list[Mark]:
     """One for each alert in an event's alert state, oldest first."""
-    records = read_alerts(stored)
-    firing = {alert.id for alert in still_firing(records)}
+    state = decode_state(stored)
+    firing, causes = firing_now(state, now), {alert.id: alert.cause for alert in state.history}
     return [
         Mark(
             alert.kind,
             alert.emotion,
             alert.id in firing,
             alert.window_start,
-            *(
-                (alert.posts, alert.usual_posts)
-                if alert.kind == "surge"
-                else (alert.share, alert.baseline)
-            ),
+            value=alert.posts if alert.kind == "surge" else alert.share,
+            baseline=alert.usual_posts if alert.kind == "surge" else alert.baseline,
+            since=alert.since,
+            end=alert.window_end,
+            cause=causes[alert.id],
         )
-        for alert in records
+        for alert in state.history
         if alert.state == "firing"
     ]
 
@@ -77,7 +78,10 @@ class Views:
     def firing(self) -> dict[str, list[Mark]]:
         """The alerts that are firing, by event, in order of trending score."""
         states = self.state.alert_states(self.state.firing())
-        found = {event: [m for m in marks(state) if m.firing] for event, state in states.items()}
+        found = {
+            event: [m for m in marks(state, self.clock()) if m.firing]
+            for event, state in states.items()
+        }
         return {event: raised for event, raised in found.items() if raised}
 
     def leading(self, count: int, firing: Collection[str]) -> list[str]:
@@ -114,7 +118,7 @@ class Views:
     def detail(self, query: EventQuery) -> Detail:
         event, now = query.event, self.clock()
         model, history = self._history(event)
-        alerts = marks(self.state.alert_states([event]).get(event))
+        alerts = marks(self.state.alert_states([event]).get(event), now)
         known = history.believable(now)
         firing = any(mark.firing for mark in alerts)
         span = known.best_span(now, firing) if query.span == "auto" else query.span
@@ -159,9 +163,7 @@ class Views:
             first = milliseconds(start) if start else known.start
             last = first + history.length if start else known.end
             times.append((first, milliseconds(end) if end else last))
-        return explain_stretches(
-            model, history, times, lambda starts: self.state.samples({event: starts})
-        )
+        return explain_stretches(model, event, history, times, self.state.samples)
 
     def network(self, query: NetworkQuery) -> Network:
         words = self.state.words([query.event])

@@ -8,16 +8,19 @@ from weanstream.watchlist import Language
 _WORDING = {
     "zh": {
         "firing": "【告警】",
-        "resolved": "【解除】",
+        "calm": "【解除】",
+        "quiet": "【静默】",
         "rise": "{event}：{emotion}上升",
         "negative": "{event}：负面情绪为主",
         "surge": "{event}：讨论量激增",
         "rise figures": "{emotion}占 {share:.0%}，基线 {baseline:.0%}，共 {posts} 条",
         "negative figures": "{emotion}占 {share:.0%}，共 {posts} 条",
-        "surge figures": "共 {posts} 条，平时 {usual:g} 条；{emotion}占 {share:.0%}",
-        "calm": "已回落",
-        "quiet": "讨论已平息，以下为最后的数字",
+        "surge figures": "共 {posts} 条，平时 {usual:.0f} 条；{emotion}占 {share:.0%}",
+        "calm note": "已回落",
+        "surge calm note": "讨论量已趋稳",
+        "quiet note": "新帖太少，无法继续判断，不代表情绪已回落。以下为最后的数字",
         "time": "{start} 至 {end}（北京时间）",
+        "since": "，自 {since} 起",
         "words": "关键词：",
         "comma": "、",
         "love": "喜爱",
@@ -29,16 +32,19 @@ _WORDING = {
     },
     "en": {
         "firing": "FIRING: ",
-        "resolved": "RESOLVED: ",
+        "calm": "RESOLVED: ",
+        "quiet": "SILENT: ",
         "rise": "rising {emotion} on {event}",
         "negative": "mostly negative posts on {event}",
         "surge": "a surge of posts on {event}",
         "rise figures": "{share:.0%} {emotion} in {posts} posts, against {baseline:.0%} before",
         "negative figures": "{share:.0%} {emotion} in {posts} posts",
-        "surge figures": "{posts} posts, against {usual:g} before; {share:.0%} {emotion}",
-        "calm": "It has fallen back.",
-        "quiet": "The event has gone quiet. These are its last figures.",
+        "surge figures": "{posts} posts, where {usual:.0f} is usual; {share:.0%} {emotion}",
+        "calm note": "It has fallen back.",
+        "surge calm note": "The surge is over.",
+        "quiet note": "Too few new posts to tell whether it fell. These are its last figures.",
         "time": "{start} to {end}, Beijing time",
+        "since": "; since {since}",
         "words": "Words: ",
         "comma": ", ",
         "sad": "sadness",
@@ -73,31 +79,37 @@ def cut(text: str, limit: int) -> str:
     return encoded[: limit - len("…".encode())].decode(errors="ignore") + "…"
 
 
+def figures(alert: Alert, language: Language) -> str:
+    """What was measured, in the terms of the alert's kind."""
+    wording = _WORDING[language]
+    return wording[f"{alert.kind} figures"].format(
+        emotion=wording.get(alert.emotion, alert.emotion),
+        share=alert.share,
+        baseline=alert.baseline,
+        posts=alert.posts,
+        usual=alert.usual_posts,
+    )
+
+
 def compose(alert: Alert, language: Language) -> list[str]:
     """The first line is the title. One names weanstream, for robots that insist on a keyword."""
-    wording = _WORDING[language]
-    event = inert(alert.event)
-    facts = {
-        "event": event if len(event) <= _EVENT_LENGTH else event[:_EVENT_LENGTH] + "…",
-        "emotion": wording.get(alert.emotion, alert.emotion),
-        "share": alert.share,
-        "baseline": alert.baseline,
-        "posts": alert.posts,
-        "usual": alert.usual_posts,
-        "start": alert.window_start[:16].replace("T", " "),
-        "end": alert.window_end[11:16]
-        if _same_day(alert)
-        else alert.window_end[:16].replace("T", " "),
-    }
-    lines = [wording[alert.state] + wording[alert.kind].format_map(facts)]
+    wording, event = _WORDING[language], inert(alert.event)
+    title = wording[alert.kind].format(
+        event=event if len(event) <= _EVENT_LENGTH else event[:_EVENT_LENGTH] + "…",
+        emotion=wording.get(alert.emotion, alert.emotion),
+    )
+    lines = [wording[alert.cause or "firing"] + title]
     if alert.cause:
-        lines.append(wording[alert.cause])
-    lines.append(wording[f"{alert.kind} figures"].format_map(facts))
-    lines.append("weanstream · " + wording["time"].format_map(facts))
+        lines.append(
+            wording.get(f"{alert.kind} {alert.cause} note") or wording[f"{alert.cause} note"]
+        )
+    times = (alert.since, alert.window_start, alert.window_end)
+    since, start, end = (time[:16].replace("T", " ") for time in times)
+    since, end = (time.removeprefix(start[:11]) for time in (since, end))
+    lines.append(figures(alert, language))
+    lines.append("weanstream · " + wording["time"].format(start=start, end=end))
+    if not alert.cause and alert.since < alert.window_start:
+        lines[-1] += wording["since"].format(since=since)
     if gained := [inert(word.word) for word in alert.words if word.shift > 0]:
         lines.append(wording["words"] + wording["comma"].join(gained))
     return lines + [f"· {inert(sample.text)}" for sample in alert.samples]
-
-
-def _same_day(alert: Alert) -> bool:
-    return alert.window_start[:10] == alert.window_end[:10]

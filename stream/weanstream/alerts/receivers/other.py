@@ -12,6 +12,7 @@ from weanstream.errors import SettingError
 from weanstream.watchlist import ReceiverConfig
 
 _LOGGERS_OF_URLS = ("apprise", "urllib3", "oauthlib", "requests_oauthlib")
+_TYPES = {None: NotifyType.WARNING, "calm": NotifyType.SUCCESS, "quiet": NotifyType.INFO}
 
 
 class AppriseReceiver:
@@ -29,7 +30,7 @@ class AppriseReceiver:
         result = self._apprise.notify(
             "\n".join(lines),
             title,
-            NotifyType.WARNING if alert.state == "firing" else NotifyType.SUCCESS,
+            _TYPES[alert.cause],
             body_format=NotifyFormat.TEXT,
             timeout=2 * TIMEOUT,
         )

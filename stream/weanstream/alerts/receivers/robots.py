@@ -14,11 +14,16 @@ from weanstream.alerts import Alert
 from weanstream.alerts.dispatcher import DeliveryError
 from weanstream.alerts.receivers.endpoint import Endpoint
 from weanstream.alerts.receivers.message import compose, cut
-from weanstream.settings import SECOND
+from weanstream.settings import MINUTE, SECOND
 from weanstream.watchlist import ReceiverConfig
 
 _Request = tuple[dict[str, Any], dict[str, str]]
 """The body and the query."""
+
+
+class Refusal(NamedTuple):
+    meaning: str
+    wait: int = 0  # for which the robot is left alone
 
 
 class Service(NamedTuple):
@@ -26,7 +31,7 @@ class Service(NamedTuple):
     text_bytes: int
     status_key: str
     # The service's own wording is not shown, since it can quote the request.
-    meanings: Mapping[int, str]
+    refusals: Mapping[int, Refusal]
 
 
 def _sign(key: str, message: str) -> str:
@@ -49,7 +54,9 @@ def _feishu(text: str, secret: str, now: int) -> _Request:
     return {"msg_type": "text", "content": {"text": text}} | (signature if secret else {}), {}
 
 
-_TOO_FAST, _BAD_URL = "too many messages", "check the URL"
+_BAD_URL = Refusal("check the URL")
+_TOO_FAST = Refusal("too many messages", MINUTE)
+_BLOCKED = Refusal("over 20 messages a minute, so it is blocked for 10 minutes", 10 * MINUTE)
 # DingTalk and Feishu limit the whole request to 20,000 bytes; the rest is left for the envelope.
 ROBOTS = {
     "dingtalk": Service(
@@ -57,10 +64,14 @@ ROBOTS = {
         19_000,
         "errcode",
         {
-            310000: "check the secret, the clock, and the robot's keywords and addresses",
+            310000: Refusal("check the secret, the clock, and the robot's keywords and addresses"),
             300001: _BAD_URL,
             300005: _BAD_URL,
-            410100: _TOO_FAST,
+            130101: _BLOCKED,
+            410100: _BLOCKED,
+            90030: Refusal(
+                "the quota of webhook calls is used up; raise it in DingTalk", 30 * MINUTE
+            ),
         },
     ),
     "wecom": Service(_wecom, 2_048, "errcode", {93000: _BAD_URL, 45009: _TOO_FAST}),
@@ -69,9 +80,9 @@ ROBOTS = {
         19_000,
         "code",
         {
-            19021: "check the secret and the clock",
-            19022: "this address is not allowed",
-            19024: "the message lacks the robot's keywords",
+            19021: Refusal("check the secret and the clock"),
+            19022: Refusal("this address is not allowed"),
+            19024: Refusal("the message lacks the robot's keywords"),
             11232: _TOO_FAST,
         },
     ),
@@ -94,7 +105,10 @@ class Robot:
                 msgspec.json.decode(reply)[service.status_key], int, strict=False
             )
         except (ValueError, msgspec.DecodeError, KeyError, TypeError):
-            raise DeliveryError(f"its answer has no `{service.status_key}`; {_BAD_URL}") from None
+            raise DeliveryError(
+                f"its answer has no `{service.status_key}`; check the URL"
+            ) from None
         if code:
-            meaning = f" ({service.meanings[code]})" if code in service.meanings else ""
-            raise DeliveryError(f"it answered {service.status_key} {code}{meaning}")
+            meaning, wait = service.refusals.get(code, Refusal(""))
+            reason = f"it answered {service.status_key} {code}"
+            raise DeliveryError(f"{reason} ({meaning})" if meaning else reason, wait)

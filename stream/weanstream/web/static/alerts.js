@@ -7,6 +7,12 @@ import { t } from "./strings.js";
 
 export const alertTitle = ({ kind, emotion }) => t(kind, t(emotion));
 
+// Only posts can show that an emotion fell, so silence has words of its own.
+function standing({ kind, firing, cause }) {
+  if (firing) return "firing";
+  return kind === "surge" && cause === "calm" ? "surgeOver" : (cause ?? "unresolved");
+}
+
 export function alertBadges(alerts) {
   const badges = new Map(alerts.map((alert) => [alertTitle(alert), alert.firing]));
   const badge = ([title, firing]) =>
@@ -25,6 +31,7 @@ export function drawAlerts({ event, alerts, buckets }) {
     const figure = alert.kind === "surge" ? (value) => posts(Math.round(value)) : percent;
     const [value, baseline] = [alert.value, alert.baseline].map(figure);
     const figures = alert.kind === "negative" ? value : t("against", value, baseline);
+    const since = alert.since < alert.start ? [t("since", moment(alert.since))] : [];
     return button(
       `${alert.start} ${alertTitle(alert)}`,
       { onclick: open },
@@ -32,9 +39,9 @@ export function drawAlerts({ event, alerts, buckets }) {
       h(
         "span",
         { class: alert.firing ? "badge firing" : "badge" },
-        t(alert.firing ? "firing" : "resolved"),
+        t(standing(alert)),
       ),
-      h("span", { class: "note" }, moment(alert.start), "  ·  ", figures),
+      h("span", { class: "note" }, [moment(alert.start), figures, ...since].join("  ·  ")),
     );
   };
   draw(byId("alerts"), [event, alerts, first, last], () => [

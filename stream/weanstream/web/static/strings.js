@@ -105,10 +105,14 @@ const STRINGS = {
   alerts: ["Alerts", "告警"],
   noAlerts: ["No alerts.", "没有告警。"],
   firing: ["Firing", "告警中"],
-  resolved: ["Resolved", "已恢复"],
+  calm: ["Fell back", "已回落"],
+  surgeOver: ["Over", "已趋稳"],
+  quiet: ["Went silent", "新帖过少"],
+  unresolved: ["Open at the last post", "截至最后一帖未回落"],
   rise: ["{0} rising", "{0}上升"],
   negative: ["{0} stays high", "{0}持续偏高"],
   surge: ["Volume surge", "声量激增"],
+  since: ["since {0}", "自 {0} 起"],
   against: ["{0}, against {1}", "{0}，基线 {1}"],
 };
 
