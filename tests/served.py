@@ -11,7 +11,8 @@ import polars as pl
 from playwright.sync_api import Browser, sync_playwright
 from starlette.types import ASGIApp
 
-from weanstream.alerts.alerter import SETTLE, Alerter
+from weanstream.alerts.alerter import Alerter
+from weanstream.alerts.progress import SETTLE
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
 from weanstream.ports import Store

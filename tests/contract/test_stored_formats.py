@@ -117,6 +117,7 @@ def test_a_worker_goes_on_from_format_1_and_expires_all_of_it(restored):
 
     store.sweep(NOW + DAY, NOW + DAY)
     lasting = {b"layout", b"positions", b"watermarks", b"locks", b"turns", b"alerts"}
+    lasting |= {b"documents", b"changes", b"activity"}
     assert {key.rpartition(b":")[2] for key in keys()} <= lasting
 
 

@@ -11,10 +11,11 @@ import pytest
 from tests.alerting import ANGRY, START, WINDOW, check_record, texts
 from tests.servers.chat import SECRET, TOKEN, ChatServer
 from weanstream.alerts import dispatcher
-from weanstream.alerts.alerter import SETTLE, Alerter
+from weanstream.alerts.alerter import Alerter
 from weanstream.alerts.dates import UNDATED, DateCheck
 from weanstream.alerts.dispatcher import DeliveryError, Dispatcher
 from weanstream.alerts.outbox import GIVE_UP
+from weanstream.alerts.progress import SETTLE
 from weanstream.alerts.receivers import build_receivers
 from weanstream.alerts.record import iso
 from weanstream.alerts.state import HISTORY, decode_state, still_firing
@@ -219,7 +220,7 @@ def test_a_late_rise_far_behind_the_newest_post_is_recorded(model):
     group.feed(posts([(1, 0)], first=500))
     group.feed(posts([HOT], first=6))
     group.deliver()
-    assert [record["kind"] for record in group.records()] == ["rise"]
+    assert [record["cause"] for record in group.records()] == [None, "quiet"]
     assert group.desk.told == []
 
 
@@ -293,7 +294,7 @@ def test_a_file_and_its_replay_on_four_partitions_end_with_the_same_alerts(model
     for half in (0, 1):
         for part in partitions:
             group.now += SECOND
-            alerter.review(group.commit(part[400:] if half else part[:400]), group.now)
+            group.alerter().review(group.commit(part[400:] if half else part[:400]), group.now)
     group.wait(alerter, 3 * SETTLE)
     group.deliver()
 

@@ -8,17 +8,18 @@ What would be decided from such windows is deferred until the watermark has pass
 """
 
 import math
-from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from weanstream.alerts.dates import UNDATED
 from weanstream.alerts.detect import longest_baseline, observe
-from weanstream.alerts.episodes import Activity, Episodes, Transition
+from weanstream.alerts.episodes import Episodes, Transition
 from weanstream.alerts.kinds import Observation
 from weanstream.alerts.outbox import encode_message, enqueue
+from weanstream.alerts.progress import SETTLE, FeedProgress
 from weanstream.alerts.reasons import with_reasons
 from weanstream.alerts.record import Alert
 from weanstream.alerts.state import AlertState, Deferral, decode_state, encode_state, remember
@@ -31,28 +32,9 @@ from weanstream.watchlist import Watchlist
 if TYPE_CHECKING:
     from weanstream.methods.model import Model
 
-SETTLE = 5 * SECOND
-"""Windows are taken to be complete when none at or before them has changed for this long."""
-
 # Late posts can trickle in for ever, so a deferral has a limit: a short one if it delays a page.
 _LIVE_DEFERRAL, _LONGEST_DEFERRAL = 30 * SECOND, 10 * MINUTE
 _SPARE_WINDOWS = 12
-
-
-class _Watermark:
-    """The start of the earliest window, of any event, that may still be filling."""
-
-    def __init__(self) -> None:
-        self._changes: deque[tuple[int, float]] = deque()
-        self._begun = False
-
-    def advance(self, earliest_changed: float, now: int) -> float:
-        # A new worker has not watched for long enough to know.
-        self._changes.append((now, earliest_changed if self._begun else -math.inf))
-        self._begun = True
-        while self._changes[0][0] <= now - SETTLE:
-            self._changes.popleft()
-        return min(start for _, start in self._changes)
 
 
 class _Decision(NamedTuple):
@@ -68,31 +50,25 @@ class Alerter:
     ) -> None:
         self._store, self._model, self._monitor = store, model, monitor
         self._watchlist, self._length = watchlist, windows.window
-        self._activity, self._watermark = Activity(), _Watermark()
-        self._complete_before = -math.inf
+        self._progress = FeedProgress(store)
         self._next_round = 0
-        self._deferred: set[str] = set()
-        self._moved = False
 
     def review(self, changed: pl.DataFrame, now: int) -> None:
         """Judge changed WINDOWS, and now and then the events that wait or may have gone silent."""
         firsts: dict[str, float] = {}
+        starts = np.zeros(0, dtype=np.int64)
         if changed.height:
             dated = changed.filter(self._is_dated(now))
             firsts = dict(dated.group_by("event").agg(pl.min("start")).iter_rows())
-            self._activity.add(dated["start"].to_numpy())
-            self._moved = True
-        self._complete_before = self._watermark.advance(min(firsts.values(), default=math.inf), now)
+            starts = dated["start"].to_numpy()
         if now >= self._next_round:
-            firsts = dict.fromkeys(self._waiting(), math.inf) | firsts
             self._next_round = now + SETTLE
+            if self._store.try_lock("alert-round", now, self._next_round):
+                firsts = dict.fromkeys(self._store.firing(), math.inf) | firsts
+        if firsts:
+            self._progress.advance(starts, now)
         while firsts:
             firsts = {event: firsts[event] for event in self._judge(firsts, now)}
-
-    def _waiting(self) -> list[str]:
-        """Only other events' posts can show that an event is silent."""
-        moved, self._moved = self._moved or not self._next_round, False
-        return [*self._deferred, *(self._store.firing() if moved else ())]
 
     def _is_dated(self, now: int) -> pl.Expr:
         return pl.col("start").is_between(UNDATED, now + CLOCK_SLACK, closed="right")
@@ -117,8 +93,6 @@ class Alerter:
             state, transitions = self._decide(event, before, seen.get(event, []), now)
             if state != before:
                 decisions.append(_Decision(event, stored.get(event), state, transitions))
-            (self._deferred.add if state.deferred else self._deferred.discard)(event)
-        self._deferred -= changed.keys() - seen.keys() - states.keys()
         return self._save(decisions, windows, now)
 
     def _windows(self, firsts: dict[str, int]) -> pl.DataFrame:
@@ -151,7 +125,7 @@ class Alerter:
         routine = not before.deferred and (live or state == before)
         if overdue or (routine and all(self._is_sure(each, now) for each in transitions)):
             return state, transitions
-        whole, end = state, self._complete_before
+        whole, end = state, self._progress.watermark
         state, transitions = self._follow(event, before, seen, end)
         if state != whole:
             # With no window left to judge, it is a silence that waits.
@@ -166,7 +140,7 @@ class Alerter:
     ) -> tuple[AlertState, list[Transition]]:
         state = before.reopened()
         episodes = Episodes(
-            event, state, self._watchlist.policy(event), self._length, self._activity
+            event, state, self._watchlist.policy(event), self._length, self._progress.activity
         )
         return state, list(episodes.follow(seen, end))
 

@@ -7,6 +7,7 @@ move forward in time, so judging again never repeats one. Only posts move time o
 import hashlib
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -40,25 +41,27 @@ def memory(policy: Policy) -> int:
     return max(_MEMORY * policy.baseline_windows, policy.cooldown_windows, policy.quiet_windows)
 
 
+@dataclass(frozen=True)
 class Activity:
     """The windows in which the feed had posts, of any event.
 
     An event is silent only in those. In the others, the crawler or the broker may have been down.
     """
 
-    def __init__(self) -> None:
-        self._starts: Integers = np.zeros(0, dtype=np.int64)
+    starts: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
 
-    def add(self, starts: Integers) -> None:
+    def including(self, starts: Integers) -> "Activity":
+        """Itself, if it has them all."""
         new = np.unique(starts)
-        places = self._starts.searchsorted(new)
-        unknown = places == self._starts.searchsorted(new, side="right")
-        if unknown.any():
-            self._starts = np.insert(self._starts, places[unknown], new[unknown])[-_MOST_ACTIVE:]
+        places = self.starts.searchsorted(new)
+        unknown = places == self.starts.searchsorted(new, side="right")
+        if not unknown.any():
+            return self
+        return Activity(np.insert(self.starts, places[unknown], new[unknown])[-_MOST_ACTIVE:])
 
     def after(self, start: int, limit: int) -> list[int]:
-        first = self._starts.searchsorted(start, side="right")
-        return list(self._starts[first : first + limit].tolist())
+        first = self.starts.searchsorted(start, side="right")
+        return list(self.starts[first : first + limit].tolist())
 
 
 class Episodes:

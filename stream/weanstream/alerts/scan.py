@@ -37,7 +37,7 @@ class AlertScan:
             return []
         starts = windows["start"].to_numpy()
         self._forget(int(starts.min()))
-        self._activity.add(starts)
+        self._activity = self._activity.including(starts)
         self._windows = pl.concat([self._windows, windows])
         self._posts = pl.concat([self._posts, posts.select(SAMPLES.names())])
         known = self._windows.filter(pl.col("event").is_in(windows["event"].unique().implode()))

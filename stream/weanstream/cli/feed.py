@@ -37,6 +37,7 @@ def feed(
     set_aside: SetAside = None,
 ) -> None:
     """Send the posts in files to the input topic, keyed by id, creating the topic if need be."""
+    from weanstream.alerts.dates import UNDATED
     from weanstream.files.account import counted, printable
     from weanstream.posts.encode import encode_messages
     from weanstream.runtime.kafka import ensure_topics, open_sink
@@ -46,11 +47,14 @@ def feed(
     loaded = load(files, reading, set_aside)
     topic, total = kafka.input_topic, len(loaded.posts)
     ensure_topics(kafka, [topic])
+    # Or a worker would date them by their arrival, and page people as if they were live.
+    times = loaded.posts["time"]
+    dated = loaded.posts.with_columns(times.fill_null(UNDATED))
     sent = 0
     refused: list[str] = []
     try:
         with closing(open_sink(kafka)) as sink, progress("Sending", total) as advance:
-            for posts in _when_due(loaded.posts, speed):
+            for posts in _when_due(dated, speed):
                 ids = posts["id"].to_list()
                 reasons = sink.publish(
                     topic, [each.encode() for each in ids], encode_messages(posts)
@@ -68,6 +72,9 @@ def feed(
             f"Kafka refused {len(refused):,} of {total:,} posts; the first was {refused[0]}"
         )
     print(f"Sent {counted(total, 'post')} to {topic}.", file=sys.stderr)
+    if undated := times.null_count():
+        note = f"{counted(undated, 'post')} had no time: sent as of 1970-01-01, to raise no alerts."
+        print(note, file=sys.stderr)
 
 
 def _when_due(posts: "pl.DataFrame", speed: float | None) -> Iterator["pl.DataFrame"]:

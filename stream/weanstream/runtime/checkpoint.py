@@ -11,6 +11,7 @@ from time import perf_counter
 
 import polars as pl
 
+from weanstream.alerts.dates import DateCheck
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.output import json_lines
@@ -52,6 +53,7 @@ class Checkpoint:
         self._input_topic = input_topic
         self._outputs = outputs
         self._vocabulary = Vocabulary(ports.store)
+        self._dates = DateCheck(engine.watchlist.default.max_age, ports.monitor)
         self._warned = 0
 
     def read(
@@ -121,6 +123,7 @@ class Checkpoint:
         monitor.count("duplicates", max(0, len(intake.posts) - done.new - late - refused))
         monitor.count("dead_letters", len(intake.rejected) + refused)
         monitor.observe("batch_seconds", perf_counter() - batch.began)
+        self._dates.add(batch.posts["time"].to_numpy(), now)
         if late and abs(now - self._warned) >= MINUTE:
             self._warned = now
             log.warning(

@@ -22,6 +22,8 @@ from weanstream.settings import Metrics
 COUNTERS = {
     "posts": "Distinct posts counted.",
     "duplicates": "Posts whose id had already been counted.",
+    "posts_dated_ahead": "Posts dated over an hour ahead, which raise no alerts.",
+    "posts_dated_long_ago": "Posts older than `max_age` when read, whose alerts page nobody.",
     "late_posts": "Posts that came too late to be told from repeats, and are in no total.",
     "dead_letters": "Inputs set aside with a reason.",
     "event_records": "Event records published.",

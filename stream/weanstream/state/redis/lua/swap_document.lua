@@ -1,4 +1,5 @@
-#!lua flags=no-cluster
+#!lua flags=no-cluster,allow-oom
+-- A full Redis must still judge windows, and the alerter notes its progress here.
 local version = tonumber(call('HGET', prefix .. 'documents', args.name)) or 0
 if version ~= args.version then return 0 end
 if ARGV[3] then
