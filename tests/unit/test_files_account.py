@@ -79,13 +79,13 @@ def test_the_order_of_rows_changes_nothing(tmp_path_factory, orders):
 
 
 def test_rows_set_aside_are_kept_with_their_lines(tmp_path):
-    bad = [["7", "好", "8分钟前"], ["8", "a", "b", "c"], ["9"], ["合计", "", ""]]
+    bad = [["7", "好", "改天"], ["8", "a", "b", "c"], ["9"], ["合计", "", ""]]
     loaded = read(table(tmp_path, *ROWS, *bad))
     assert essentials(loaded) == EXPECTED
     aside = loaded.account.set_aside_rows
     assert aside["line"].to_list() == [6, 7, 8, 9]  # one of the good rows takes two lines
     assert aside["row"].to_list() == [",".join(row) for row in bad]
-    assert "--crawled-at" in aside["reason"][0]
+    assert "not a date" in aside["reason"][0]
     assert "7 rows read: 3 posts, 0 repeated, 4 set aside." in told(loaded)
 
 
@@ -97,7 +97,7 @@ def test_bad_json_lines_keep_their_place(tmp_path):
         (1, "it is not valid JSON"),
         (4, "there is no text"),
     ]
-    assert loaded.fates["id"].to_list() == [None, "1", None, "2"]
+    assert loaded.row_status["id"].to_list() == [None, "1", None, "2"]
     assert loaded.table[0]["text"].to_list() == [None, "甲", None, "\U0001f600"]
 
 

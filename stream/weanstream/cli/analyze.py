@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weanstream.cli.options import Config
-from weanstream.cli.terminal import Files, SetAside, load, progress, tell
+from weanstream.cli.terminal import Files, SetAside, conclude, load, progress
 from weanstream.errors import SettingError
 from weanstream.posts.options import Reading
 from weanstream.settings import Scoring, Windows
@@ -89,9 +89,8 @@ def analyze(
                 page.write(report_draft)
     if summarised:
         overview.show()
-    tell(loaded.account, set_aside)
-    if written := [*(tables.paths if tables else ()), *filter(None, [report])]:
-        print(f"Wrote {', '.join(map(str, written))}.", file=sys.stderr)
+    written = ", ".join(map(str, [*(tables.paths if tables else ()), *filter(None, [report])]))
+    conclude(loaded.account, set_aside, written and f"Wrote {written}.")
 
 
 def _printer(engine: "Engine", *, finish: bool) -> Callable[["Step"], None]:

@@ -1,7 +1,6 @@
 """`weanstream feed`: files into the input topic, oldest post first."""
 
 import math
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weanstream.cli.terminal import Files, SetAside, load, progress, tell
+from weanstream.cli.terminal import Files, SetAside, conclude, load, progress
 from weanstream.errors import SettingError, UnavailableError, WeanstreamError
 from weanstream.posts.options import Reading
 from weanstream.settings import SECOND, Kafka
@@ -66,15 +65,15 @@ def feed(
             f"{error}. {sent - len(refused):,} of {total:,} posts were sent; "
             "it is safe to feed them all again, as an id counts once"
         ) from None
-    tell(loaded.account, set_aside)
+    outcome = f"Sent {counted(total, 'post')} to {topic}."
+    if undated := times.null_count():
+        outcome += f"\n{counted(undated, 'post')} had no time: "
+        outcome += "sent as of 1970-01-01, to raise no alerts."
+    conclude(loaded.account, set_aside, "" if refused else outcome)
     if refused:
         raise WeanstreamError(
             f"Kafka refused {len(refused):,} of {total:,} posts; the first was {refused[0]}"
         )
-    print(f"Sent {counted(total, 'post')} to {topic}.", file=sys.stderr)
-    if undated := times.null_count():
-        note = f"{counted(undated, 'post')} had no time: sent as of 1970-01-01, to raise no alerts."
-        print(note, file=sys.stderr)
 
 
 def _when_due(posts: "pl.DataFrame", speed: float | None) -> Iterator["pl.DataFrame"]:

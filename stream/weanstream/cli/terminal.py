@@ -18,7 +18,7 @@ Files = Annotated[
     list[Path],
     typer.Argument(
         metavar="FILE...",
-        help="CSV, TSV, Excel, JSON, JSON Lines or text; a folder, .gz and - for stdin are fine.",
+        help="CSV, Excel, JSON, JSON Lines, SQLite, Parquet or text; a folder, .gz, - for stdin.",
     ),
 ]
 SetAside = Annotated[
@@ -58,13 +58,24 @@ def load(
         loaded = read_posts(files, reading, keep_rows=keep_rows, progress=advance)
         if draft:
             loaded.account.set_aside_rows.write_ndjson(draft)
-    if loaded.account.read and loaded.posts.is_empty():
-        tell(loaded.account, set_aside)
-        raise InputError("no row could be read as a post")
+    if loaded.account.verdict:  # said before any result
+        _tell(loaded.account, set_aside)
+        if loaded.posts.is_empty():
+            raise InputError("no row could be read as a post")
     return loaded
 
 
-def tell(account: "Account", set_aside: Path | None) -> None:
+def conclude(account: "Account", set_aside: Path | None, outcome: str) -> None:
+    """Gives the account. Raises if most rows were set aside, once the rest have their results."""
+    if not account.verdict:
+        _tell(account, set_aside)
+    if outcome:
+        print(outcome, file=sys.stderr)
+    if account.verdict:
+        raise InputError(f"{account.verdict}, so the results do not stand for the input")
+
+
+def _tell(account: "Account", set_aside: Path | None) -> None:
     print(*account.lines(), sep="\n", file=sys.stderr)
     if account.set_aside:
         hint = f"They are all in {set_aside}." if set_aside else "--set-aside FILE saves them all."

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from weanstream.posts import limits
+
 SET_ASIDE = pl.Schema(
     {"file": pl.String(), "line": pl.Int64(), "reason": pl.String(), "row": pl.String()}
 )
@@ -28,6 +30,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def _bounded(row: str) -> str:
+    return row if len(row) <= limits.MESSAGE_BYTES else printable(row)
+
+
 @dataclass(frozen=True)
 class Chunk:
     """Consecutive rows of one input, whatever its format."""
@@ -39,8 +45,8 @@ class Chunk:
     """Rows that the format's reader has already refused."""
     raw: Callable[[int], str]
     """One row, as it was found."""
-    table: Callable[[], pl.DataFrame]
-    """The user's own columns, as text."""
+    table: Callable[[int], pl.DataFrame]
+    """The user's own columns, as text, for so many of the first rows."""
 
 
 @dataclass
@@ -62,6 +68,13 @@ class Account:
         return self.read - self.repeated - self.set_aside
 
     @property
+    def verdict(self) -> str | None:
+        """Why the run does not stand for its input, if it does not."""
+        if 2 * self.set_aside <= self.read:
+            return None
+        return f"most rows were set aside ({self.set_aside:,} of {self.read:,})"
+
+    @property
     def set_aside_rows(self) -> pl.DataFrame:
         return pl.concat([SET_ASIDE.to_frame(), *self._aside])
 
@@ -71,11 +84,16 @@ class Account:
     def add(self, name: str, chunk: Chunk, reasons: Mapping[int, str]) -> None:
         self.read += len(chunk.lines)
         if reasons:
-            rows = [(name, chunk.lines[at], reasons[at], chunk.raw(at)) for at in sorted(reasons)]
+            rows = [
+                (name, chunk.lines[at], reasons[at], _bounded(chunk.raw(at)))
+                for at in sorted(reasons)
+            ]
             self._aside.append(pl.DataFrame(rows, schema=SET_ASIDE, orient="row"))
 
     def lines(self) -> Iterator[str]:
         """For a person to read."""
+        if self.verdict:
+            yield f"{self.verdict.capitalize()}."
         notes = list(self.notes)
         yield from notes[:_NOTES]
         if len(notes) > _NOTES:

@@ -7,8 +7,9 @@ from itertools import chain, islice
 from weanstream.errors import InputError
 from weanstream.files import documents
 from weanstream.files.account import Account, Chunk
+from weanstream.files.containers import container_reader
 from weanstream.files.delimited import delimited_rows, find_separator, first_rows
-from weanstream.files.json_lines import json_line_chunks
+from weanstream.files.plain_text import SPIDER_START, spider_posts, text_chunks
 from weanstream.files.sources import (
     JSON_LINES,
     TABLES,
@@ -18,13 +19,13 @@ from weanstream.files.sources import (
     split_lines,
     text_blocks,
 )
-from weanstream.files.tables import header_strength, table_chunks
+from weanstream.files.tables import NoPostsError, header_strength, table_chunks
 from weanstream.posts import limits
 from weanstream.posts.encoding import open_text, peek
 from weanstream.posts.names import match_names
+from weanstream.posts.objects import NO_TEXT_KEY
 from weanstream.posts.options import Reading
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*([{"]|$))')
 _SAMPLE_LINES = 200
 
@@ -35,10 +36,8 @@ def source_chunks(
     """Each chunk, with the name of the place that it came from."""
     name, names = source.name, reading.names
     with open_bytes(source) as stream:
-        if peek(stream, 4).startswith(_WORKBOOK_STARTS):
-            from weanstream.files.workbooks import workbook_chunks
-
-            yield from workbook_chunks(stream, reading, account, name)
+        if read_container := container_reader(peek(stream, 16)):
+            yield from read_container(stream, source, reading, account)
             return
         text = open_text(stream, reading.encoding)
         rest = text_blocks(text)
@@ -49,10 +48,17 @@ def source_chunks(
         kind = reading.input_format
         if kind == "json" or (kind == "auto" and _is_json(source, sample)):
             if _is_json_lines(source, sample):
-                chunks = json_line_chunks(blocks, names, account, name)
+                chunks = documents.json_line_chunks(map(split_lines, blocks), names, account, name)
             else:
-                values = documents.document_values("".join([*first, text.read()]))
+                text.seek(0)  # a document may be one long line, which `blocks` would cut
+                values = documents.document_values(text)
                 chunks = documents.object_chunks(values, names, account, name)
+        elif kind == "auto" and sample[0].strip() == SPIDER_START:
+            if source.has_twin:
+                account.note(f"{name}: left out, as the crawler's table beside it has its posts.")
+                return
+            values = spider_posts(map(split_lines, blocks))
+            chunks = documents.object_chunks(values, names, account, name)
         elif kind == "auto" and sample[0].lstrip().lower().startswith(("<?xml", "<!doc", "<html")):
             raise InputError("it is XML or a web page; save it as CSV or xlsx")
         else:
@@ -65,8 +71,11 @@ def source_chunks(
             else:
                 if kind == "auto" and sample[0].strip():
                     account.note(f"{name}: read as plain text, one post a line.")
-                chunks = documents.text_chunks(map(split_lines, blocks))
-        yield from ((name, chunk) for chunk in chunks)
+                chunks = text_chunks(map(split_lines, blocks))
+        for number, chunk in enumerate(chunks):
+            if source.in_folder and number == 0 and documents.is_not_posts(chunk):
+                raise NoPostsError(NO_TEXT_KEY)
+            yield name, chunk
 
 
 def _filled_lines(block: list[str]) -> Iterator[str]:

@@ -35,17 +35,27 @@ def series_values(series: "pd.Series[Any]", missing: str | None) -> list[Any]:
 def frame_rows(
     frame: "pd.DataFrame | pl.DataFrame", chosen: Mapping[str, str]
 ) -> Iterator[dict[str, Any]]:
-    """One mapping a row, of the columns that have a role."""
+    """One mapping a row."""
     names = [str(name) for name in frame.columns]
     if "text" not in match_names(names, chosen).places:
         raise no_header([names], chosen)
     places = read_header(names, chosen).places
-    columns = {
-        names[place]: frame.to_series(place).to_list()
-        if isinstance(frame, pl.DataFrame)
-        else series_values(frame.iloc[:, place], None)
-        for place in sorted(places.values())
-    }
+
+    def values(place: int) -> list[Any]:
+        if isinstance(frame, pl.DataFrame):
+            cells = frame.to_series(place).to_list()
+        else:
+            cells = series_values(frame.iloc[:, place], None)
+        # Replies nested in a cell would be posts that have no row to be scored in.
+        if place == places.get("event"):
+            return cells
+        wanted = object if place in places.values() else str
+        return [
+            cell if isinstance(cell, wanted) and type(cell) is not list else None for cell in cells
+        ]
+
+    # Columns with no role stay, since their names tell the format.
+    columns = {names[place]: values(place) for place in reversed(range(len(names)))}
     # Both libraries read an empty cell as missing, where a file's reader sees an empty text.
     text = names[places["text"]]
     columns[text] = ["" if value is None else value for value in columns[text]]

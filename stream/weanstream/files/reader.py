@@ -1,8 +1,8 @@
 """Files or objects, to POSTS with distinct ids and an account of every row."""
 
 import lzma
+import re
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,20 +13,22 @@ import polars as pl
 from weanstream.errors import InputError
 from weanstream.files.account import Account, Chunk, counted, printable
 from weanstream.files.date_order import with_date_order
-from weanstream.files.distinct import CUT, MADE, OWN, find_repeats
+from weanstream.files.distinct import GIVEN, GUESSED, MADE, WEAK, Repeats, find_repeats
 from weanstream.files.documents import object_chunks
 from weanstream.files.formats import source_chunks
+from weanstream.files.notes import FileNotes
 from weanstream.files.sources import Source, find_sources
 from weanstream.files.tables import NoPostsError
+from weanstream.pipeline.threads import link_threads
 from weanstream.posts.ids import fingerprints
-from weanstream.posts.names import NONE
-from weanstream.posts.options import Reading, column_flag
+from weanstream.posts.options import Reading
+from weanstream.posts.platforms import FOLDERS
 from weanstream.posts.shape import shape_posts
-from weanstream.posts.spellings import AMBIGUOUS
+from weanstream.posts.spellings import AMBIGUOUS, RELATIVE
 from weanstream.records import POSTS
 
 _DEFAULTS = Reading()
-_EXCEL_DIGITS = 15
+_MEDIA_CRAWLER = re.compile("(?:search|detail|creator)_(?:contents|comments|videos|dynamics)")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Loaded:
     account: Account
     table: list[pl.DataFrame]
     """The user's own rows and columns, in chunks, if they were asked for."""
-    fates: pl.DataFrame
+    row_status: pl.DataFrame
     """For each row of `table`: `file`, its post's `id`, and a `remark` unless it was counted."""
 
 
@@ -50,7 +52,7 @@ def read_posts(
     """`progress` is told how many rows have been read so far."""
     collector = _Collector(keep_rows, progress)
     for source in find_sources([Path(path) for path in paths], collector.account):
-        reading = _with_event_of_path(source, options)
+        reading = _with_path(source, options)
         try:
             collector.read(source.name, source_chunks(source, reading, collector.account), reading)
         except (InputError, OSError, EOFError, zlib.error, lzma.LZMAError, UnicodeError) as error:
@@ -71,13 +73,15 @@ def read_objects(
     return collector.finish()
 
 
-def _with_event_of_path(source: Source, options: Reading) -> Reading:
-    """weibo-search keeps its keyword only in the path: 结果文件/<keyword>/<keyword>.csv."""
+def _with_path(source: Source, options: Reading) -> Reading:
+    """What crawlers keep only in the path: weibo-search its keyword, MediaCrawler its platform."""
     path = source.path.absolute()
-    if options.event or options.event_column or path.parent.parent.name != "结果文件":
+    folders = path.parent.name, path.parent.parent.name
+    if _MEDIA_CRAWLER.search(path.name) and not options.platform and not options.platform_column:
+        options = replace(options, platform=FOLDERS.get(folders[0]) or FOLDERS.get(folders[1]))
+    if options.event or options.event_column or folders != (path.stem, "结果文件"):
         return options
-    keyword = printable(path.stem, 200).replace("%23", "#").strip("# ")
-    return replace(options, event=keyword) if keyword and path.stem == path.parent.name else options
+    return replace(options, event=printable(path.stem, 200).replace("%23", "#").strip("# ") or None)
 
 
 class _Collector:
@@ -86,38 +90,28 @@ class _Collector:
         self._keep_rows, self._progress = keep_rows, progress
         self._posts: list[pl.DataFrame] = []
         self._table: list[pl.DataFrame] = []
-        self._fates: list[pl.DataFrame] = []
+        self._status: list[pl.DataFrame] = []
+        self._sources: list[tuple[str, bool]] = []
+        """Each one's name, and whether its long ids are cut."""
         self._rounded = 0
 
     def read(self, name: str, chunks: Iterable[tuple[str, Chunk]], reading: Reading) -> None:
         parts: list[pl.DataFrame] = []
-        roles: set[str] = set()
-        tally: Counter[str] = Counter()
+        notes = FileNotes(name, reading, self.account)
         for place, chunk, settled in with_date_order(chunks, reading):
-            roles.update(chunk.columns)
-            posts = self._shape(place, chunk, settled)
-            ids = posts["id"]
-            long = ids.filter(ids.str.contains(f"^[0-9]{{{_EXCEL_DIGITS + 1},}}$"))
-            tally.update(
-                posts=len(posts),
-                nameless=ids.null_count(),
-                timeless=posts["time"].null_count(),
-                damaged=int(posts["text"].str.contains("\ufffd", literal=True).sum()),
-                worded=int((posts["text"] != "").sum()),
-                long=len(long),
-                whole=int((~long.str.ends_with("0")).sum()),
-            )
+            posts, relative = self._shape(place, chunk, settled)
+            notes.add(place, chunk, posts, relative)
             parts.append(posts)
-        for role, column in reading.names.items():
-            if column != NONE and role not in roles and tally["posts"]:
-                raise InputError(f"no post has a value for {column_flag(role)} {column!r}")
-        self._remark(name, tally, reading)
-        # Excel keeps 15 digits of a number, and writes zeros for the rest.
-        origin = CUT if tally["long"] and not tally["whole"] else OWN
+        notes.finish()
+        origin = GIVEN if reading.id_column else GUESSED
+        if notes.ids_are_cut or "serial_id" in notes.roles:
+            origin = WEAK
         while parts:
-            self._posts.append(_with_ids(parts.pop(0), origin))
+            self._posts.append(_with_ids(parts.pop(0), origin, len(self._sources)))
+        self._sources.append((name, notes.ids_are_cut))
 
-    def _shape(self, place: str, chunk: Chunk, reading: Reading) -> pl.DataFrame:
+    def _shape(self, place: str, chunk: Chunk, reading: Reading) -> tuple[pl.DataFrame, int]:
+        """The good posts, and how many of them have a time that counts from an unknown one."""
         shaped = shape_posts(chunk.columns, reading)
         shaped.reasons.update(chunk.reasons)
         # Setting these aside would lose the first twelve days of each month.
@@ -127,39 +121,53 @@ class _Collector:
                 f"line {chunk.lines[at]} has the date {' '.join(filter(None, dates))!r}, which can "
                 "be read in more than one way; give --date-order dmy, mdy or ymd"
             )
+        relative = [at for at, reason in shaped.reasons.items() if reason == RELATIVE]
+        for at in relative:
+            del shaped.reasons[at]
         self.account.add(place, chunk, shaped.reasons)
         self._rounded += shaped.rounded
         if self._keep_rows and chunk.lines:
             remarks = map(shaped.reasons.get, range(len(chunk.lines)))
-            self._table.append(chunk.table())
-            self._fates.append(
+            self._table.append(chunk.table(len(chunk.lines)))
+            self._status.append(
                 pl.DataFrame({"remark": pl.Series(remarks, dtype=pl.String)}).with_columns(
                     remark="set aside: " + pl.col("remark"), file=pl.lit(place)
                 )
             )
         if self._progress:
             self._progress(self.account.read)
-        return shaped.good()
-
-    def _remark(self, name: str, tally: Counter[str], reading: Reading) -> None:
-        notes = {
-            "nameless": "no id, so equal rows count as different posts (see --id-column)",
-            "timeless": "no time, and so no window (see --time-column)",
-            "damaged": "\ufffd, the mark of bytes that could not be decoded (see --encoding)",
-        }
-        if tally["posts"] and not tally["worded"]:
-            self.account.note(f"{name}: every text is empty (see --text-column).")
-        waived = {"nameless": reading.id_column, "timeless": reading.time_column}
-        for kind, note in notes.items():
-            if tally[kind] and waived.get(kind) != NONE:
-                self.account.note(f"{name}: {counted(tally[kind], 'post')} with {note}.")
+        return shaped.good(), len(relative)
 
     def finish(self) -> Loaded:
         account, parts = self.account, self._posts
-        parts.append(_with_ids(POSTS.to_frame(), OWN))
+        parts.append(_with_ids(POSTS.to_frame(), GIVEN, 0))
         repeats = find_repeats(pl.concat(parts, rechunk=False))
         account.repeated = int(repeats.rows["repeated"].sum())
-        if rounded := self._rounded + repeats.cut:
+        self._note(repeats)
+        first, marks = 0, []
+        for number, part in enumerate(parts):
+            marked = repeats.apply(part, first)
+            first += len(part)
+            if self._keep_rows:
+                marks.append(marked.select("id", "repeated"))
+            if marked["repeated"].any():
+                marked = marked.filter(~pl.col("repeated"))
+            parts[number] = marked.drop("origin", "source", "repeated")
+        posts = link_threads(repeats.merge(_joined(parts)))
+        return Loaded(posts, account, self._table, _row_status(self._status, marks))
+
+    def _note(self, repeats: Repeats) -> None:
+        account, rounded = self.account, self._rounded
+        for source, rows in sorted(repeats.parted.items()):
+            name, cut = self._sources[source]
+            if cut:
+                rounded += rows
+            else:
+                account.note(
+                    f"{name}: the ids of {counted(rows, 'row')} also stand for other posts, so "
+                    "those are told apart by their content (see --id-column)."
+                )
+        if rounded:
             account.note(
                 f"A spreadsheet has rounded the ids of {counted(rounded, 'row')}, so those posts "
                 "are told apart by their content. To keep ids whole, import them as text."
@@ -169,16 +177,6 @@ class _Collector:
                 f"{counted(repeats.differing, 'repeated row')} had another text under the same id; "
                 "the longest was kept. If those are not the posts' own ids, see --id-column."
             )
-        first, marks = 0, []
-        for number, part in enumerate(parts):
-            marked = repeats.apply(part, first)
-            first += len(part)
-            if self._keep_rows:
-                marks.append(marked.select("id", "repeated"))
-            if marked["repeated"].any():
-                marked = marked.filter(~pl.col("repeated"))
-            parts[number] = marked.drop("origin", "repeated")
-        return Loaded(_joined(parts), account, self._table, _fates(self._fates, marks))
 
 
 def _joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
@@ -187,7 +185,8 @@ def _joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.DataFrame([each.rechunk() if each.name == "events" else each for each in posts])
 
 
-def _with_ids(posts: pl.DataFrame, origin: int) -> pl.DataFrame:
+def _with_ids(posts: pl.DataFrame, origin: int, source: int) -> pl.DataFrame:
+    posts = posts.with_columns(source=pl.lit(source, pl.UInt32))
     ids = posts["id"]
     origins = pl.repeat(origin, len(posts), dtype=pl.Int8, eager=True).alias("origin")
     if not ids.has_nulls():
@@ -195,11 +194,11 @@ def _with_ids(posts: pl.DataFrame, origin: int) -> pl.DataFrame:
     return posts.with_columns(ids.fill_null(fingerprints(posts)), origins.set(ids.is_null(), MADE))
 
 
-def _fates(rows: list[pl.DataFrame], marks: list[pl.DataFrame]) -> pl.DataFrame:
+def _row_status(rows: list[pl.DataFrame], marks: list[pl.DataFrame]) -> pl.DataFrame:
     if not rows:
         return pl.DataFrame(schema=dict.fromkeys(("file", "id", "remark"), pl.String))
-    fates, good = pl.concat(rows), pl.col("remark").is_null()
-    post = fates.select(pl.when(good).then(good.cum_sum() - 1)).to_series()
-    fates = fates.hstack(pl.concat(marks).select(pl.all().gather(post)))
+    status, good = pl.concat(rows), pl.col("remark").is_null()
+    post = status.select(pl.when(good).then(good.cum_sum() - 1)).to_series()
+    status = status.hstack(pl.concat(marks).select(pl.all().gather(post)))
     repeated = pl.when("repeated").then(pl.lit("repeated"))
-    return fates.select("file", "id", remark=pl.coalesce("remark", repeated))
+    return status.select("file", "id", remark=pl.coalesce("remark", repeated))

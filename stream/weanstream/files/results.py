@@ -79,7 +79,7 @@ class Results:
 
     def scores(self, loaded: Loaded, taken: Iterable[object]) -> pl.DataFrame:
         """Our columns, row for row with the user's. `taken` are the names of theirs."""
-        rows = loaded.fates.join(pl.concat(self._scores), "id", "left", maintain_order="left")
+        rows = loaded.row_status.join(pl.concat(self._scores), "id", "left", maintain_order="left")
         ours = rows.select(
             "label",
             decimals(pl.col(LABELS)),

@@ -9,12 +9,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from io import StringIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from weanstream.errors import InputError
 from weanstream.files.account import Account, counted
+from weanstream.posts import limits
 from weanstream.posts.encoding import peek
 
 STDIN = Path("-")
@@ -23,15 +24,21 @@ JSON_LINES = {".jsonl", ".ndjson"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PIECE_CHARS = 1 << 15
 _BLOCK_PIECES = 64
+_LINE_CHARS = 2 * limits.MESSAGE_BYTES
 
 _PACKED = {".gz", ".bz2", ".xz"}
-_READABLE = TABLES | JSON_LINES | WORKBOOKS | {".json", ".txt"}
+_READABLE = (
+    TABLES | JSON_LINES | WORKBOOKS | {".json", ".txt", ".parquet", ".db", ".sqlite", ".sqlite3"}
+)
+_TWINS = (".csv", ".json")
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
 class Source(NamedTuple):
     path: Path
     in_folder: bool = False
+    has_twin: bool = False
+    """Whether a CSV or JSON file of the same name is read too."""
 
     @property
     def name(self) -> str:
@@ -70,7 +77,12 @@ def find_sources(paths: Sequence[Path], account: Account) -> list[Source]:
         for source in inside:
             if source.suffix in _READABLE:
                 sources.setdefault(source.path.resolve(), source)
-    return list(sources.values())
+    return [
+        source._replace(
+            has_twin=any(path.parent / f"{path.stem}{end}" in sources for end in _TWINS)
+        )
+        for path, source in sources.items()
+    ]
 
 
 @contextmanager
@@ -93,9 +105,24 @@ def open_bytes(source: Source) -> Iterator[IO[bytes]]:
 
 
 def text_blocks(text: IO[str]) -> Iterator[list[str]]:
-    """Each block is in pieces of whole lines, since one large string costs twice the time."""
-    pieces = iter(lambda: text.read(PIECE_CHARS) + text.readline(), "")
-    while block := list(islice(pieces, _BLOCK_PIECES)):
+    """Each block is in pieces of whole lines, since one large string costs twice the time.
+
+    A line is cut short once it is far past every limit, so that its row is set aside unread.
+    """
+    block: list[str] = []
+    size = 0
+    while piece := text.read(PIECE_CHARS):
+        end = text.readline(_LINE_CHARS)
+        if len(end) == _LINE_CHARS and not end.endswith("\n"):
+            while (rest := text.readline(_LINE_CHARS)) and not rest.endswith("\n"):
+                pass
+            end += "\n"
+        block.append(piece + end)
+        size += len(block[-1])
+        if len(block) == _BLOCK_PIECES or size > _LINE_CHARS:
+            yield block
+            block, size = [], 0
+    if block:
         yield block
 
 

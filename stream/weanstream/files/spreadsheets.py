@@ -1,6 +1,5 @@
 """Tables to files that Excel opens as they are: ids stay whole, and no text becomes a formula."""
 
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ SHEET_COLUMNS = 16_384
 _PLAIN_NUMBER = r"^(?:0|-?[1-9][0-9]{0,10}|-?(?:0|[1-9][0-9]{0,8})\.[0-9]{1,6})$"
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _MANGLED_NUMBER = r"^(?:[0-9]{12,}|0[0-9]+|[0-9.]+[eE][+-]?[0-9]+)$"
+_CELL_CHARS = 32_767
 _SLICE_ROWS = 50_000
 
 
@@ -45,27 +45,30 @@ def write_csv(path: Path, table: pl.DataFrame) -> None:
 
 
 def write_workbook(path: Path, tables: Mapping[str, pl.DataFrame]) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
+    from rustpy_xlsxwriter import Format, write_worksheets
 
-    with tempfile.TemporaryDirectory() as scratch:
-        book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        styles = {
-            "header": book.add_format({"bold": True, "num_format": "@"}),
-            "text": book.add_format({"num_format": "@"}),
-            "time": book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-        }
-        for title, table in tables.items():
-            if table.width > SHEET_COLUMNS:
-                raise OSError(f"a sheet holds {SHEET_COLUMNS:,} columns; write CSV instead")
-            typed = pl.DataFrame([_typed(column) for column in _flat(table)])
-            for number, first in enumerate(range(0, max(len(typed), 1), SHEET_ROWS), 1):
-                sheet = book.add_worksheet(title if number == 1 else f"{title} {number}")
-                _fill(sheet, typed.slice(first, SHEET_ROWS), styles)
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise OSError(str(error)) from None
+    sheets = {}
+    for title, table in tables.items():
+        if table.width > SHEET_COLUMNS:
+            raise OSError(f"a sheet holds {SHEET_COLUMNS:,} columns; write CSV instead")
+        typed = pl.DataFrame([_typed(column) for column in _flat(table)])
+        for number, first in enumerate(range(0, max(len(typed), 1), SHEET_ROWS), 1):
+            sheets[title if number == 1 else f"{title} {number}"] = typed.slice(first, SHEET_ROWS)
+    text = Format().set_num_format("@")
+    with path.open("wb") as file:
+        write_worksheets(
+            list(sheets.items()),
+            file,
+            bold_headers=True,
+            autofilter=dict.fromkeys(sheets, True),
+            freeze_panes={"general": {"row": 1, "col": 0}},
+            datetime_format="yyyy-mm-dd hh:mm:ss",
+            column_widths={title: list(map(_width, sheet)) for title, sheet in sheets.items()},
+            column_formats={
+                title: dict.fromkeys(sheet.select(cs.string()).columns, text)
+                for title, sheet in sheets.items()
+            },
+        )
 
 
 def _typed(column: pl.Series) -> pl.Series:
@@ -75,33 +78,11 @@ def _typed(column: pl.Series) -> pl.Series:
     column = column.replace("", None)
     named = column.name.lower().endswith(("id", "编号"))
     numeric = not named and column.str.contains(_PLAIN_NUMBER).all()
-    return column.cast(pl.Float64) if numeric else column
+    return column.cast(pl.Float64) if numeric else column.str.head(_CELL_CHARS)
 
 
-def _fill(sheet: Any, table: pl.DataFrame, styles: Mapping[str, Any]) -> None:
-    def write_text(row: int, place: int, text: str, style: Any) -> None:
-        # XlsxWriter copies a string of this form into the sheet as its own rich-text XML.
-        raw = text.startswith("<r>") and text.endswith("</r>")
-        sheet.write_string(row, place, f"{text} " if raw else text, style)
-
-    writers = []
-    for place, column in enumerate(table):
-        if column.dtype == pl.String:
-            writers.append((write_text, styles["text"]))
-            longest = max(map(len, column.drop_nulls().head(200).cast(pl.Binary)), default=0)
-        elif column.dtype == pl.Datetime:
-            writers.append((sheet.write_datetime, styles["time"]))
-            longest = 19
-        else:
-            write = sheet.write_boolean if column.dtype == pl.Boolean else sheet.write_number
-            writers.append((write, None))
-            longest = 8
-        sheet.set_column(place, place, min(max(longest, len(column.name.encode())) + 2, 60))
-        write_text(0, place, column.name, styles["header"])
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(table), table.width - 1)
-    for row, values in enumerate(table.iter_rows(), 1):
-        for place, value in enumerate(values):
-            if value is not None:
-                write, style = writers[place]
-                write(row, place, value, style)
+def _width(column: pl.Series) -> float:
+    longest = 19 if column.dtype == pl.Datetime else 8
+    if column.dtype == pl.String:
+        longest = max(column.drop_nulls().head(200).str.len_bytes(), default=0)
+    return min(max(longest, len(column.name.encode())) + 2, 60)

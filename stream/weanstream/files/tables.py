@@ -1,8 +1,9 @@
 """Rows of cells, from a delimited file or a sheet, to chunks. Finds the header and follows it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -10,7 +11,9 @@ import polars as pl
 
 from weanstream.errors import InputError
 from weanstream.files.account import Account, Chunk, printable
-from weanstream.posts.names import NONE, match_names
+from weanstream.files.replies import NO_POST, with_replies
+from weanstream.posts import limits
+from weanstream.posts.names import NONE, match_names, reply_places
 from weanstream.posts.options import column_flag
 
 HEADER_SEARCH = 50
@@ -34,6 +37,15 @@ class Header:
     names: list[str]
     places: Mapping[str, int]
     implied: Mapping[str, str]
+    reply: Mapping[str, int]
+    """The places of a reply that shares its row with the comment."""
+
+    def columns(self, column: Callable[[int], pl.Series]) -> dict[str, pl.Series]:
+        """By role, given a way to get the column at a place."""
+        by_place = {place: column(place) for place in set(self.places.values())}
+        size = len(by_place[self.places["text"]])
+        implied = {role: pl.repeat(value, size, eager=True) for role, value in self.implied.items()}
+        return {role: by_place[place] for role, place in self.places.items()} | implied
 
 
 def header_strength(cells: Sequence[str], chosen: Mapping[str, str]) -> int:
@@ -56,7 +68,8 @@ def read_header(cells: Sequence[str], chosen: Mapping[str, str]) -> Header:
     if rivals:
         both = _listed([names[at] for at in (places["text"], *rivals)])
         raise InputError(f"the text could be in any of {both}; choose one with --text-column")
-    return Header(names, places, implied)
+    reply = {} if "text" in chosen else reply_places(names)
+    return Header(names, places, implied, {} if reply.get("text") == places["text"] else reply)
 
 
 def no_header(rows: Sequence[Sequence[str]], chosen: Mapping[str, str]) -> NoPostsError:
@@ -129,6 +142,8 @@ def _take(
     for at in odd:
         row = cells[at]
         if text < len(row) < width and row[text] and row[0].strip(_PADDING) not in suspects:
+            if len(row[-1]) > limits.MESSAGE_BYTES:  # `text_blocks` may have cut the line
+                refused[at] = "the row is too long"
             row += [""] * (width - len(row))  # weibo-crawler ends most of its rows early
             continue
         stripped = [cell.strip(_PADDING) for cell in row]
@@ -148,30 +163,29 @@ def _take(
         elif not stripped[text] and _TOTAL.fullmatch(stripped[0]):
             refused[at] = "the row is a total"
         elif len(marks) > 1 and not any(stripped[place] for place in marks if place < len(row)):
-            refused[at] = "the row has no text, id or time"
+            refused[at] = NO_POST
         cells[at] = row[:width] + [""] * (width - len(row))
     kept: Sequence[int] = range(end)
     if dropped or end < len(cells):
         kept = [at for at in kept if at not in dropped]
         cells, lines = [cells[at] for at in kept], [lines[at] for at in kept]
 
-    def column(place: int) -> pl.Series:
-        return pl.Series(list(map(itemgetter(place), cells)), dtype=pl.String)
+    def column(place: int, size: int | None = None) -> pl.Series:
+        return pl.Series(list(map(itemgetter(place), islice(cells, size))), dtype=pl.String)
 
     chunk = Chunk(
-        columns={role: column(place) for role, place in header.places.items()}
-        | {
-            role: pl.repeat(value, len(cells), eager=True) for role, value in header.implied.items()
-        },
+        columns=header.columns(column),
         lines=lines,
         reasons={new: refused[at] for new, at in enumerate(kept) if at in refused}
         if refused
         else {},
         raw=lambda at: joiner.join(found.get(kept[at], cells[at])),
-        table=lambda: pl.DataFrame(
-            {name: column(place) for place, name in enumerate(distinct_names(header.names))}
+        table=lambda size: pl.DataFrame(
+            {name: column(place, size) for place, name in enumerate(distinct_names(header.names))}
         ),
     )
+    if header.reply:
+        chunk = with_replies(chunk, {role: column(at) for role, at in header.reply.items()})
     return chunk, following, end + 1
 
 

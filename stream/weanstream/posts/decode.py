@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
 
 from weanstream.posts import limits
-from weanstream.posts.nesting import TOO_DEEP, find_posts, read_thread
+from weanstream.posts.nesting import TOO_DEEP, posts_in
 from weanstream.posts.objects import Fields, to_columns
 from weanstream.posts.options import Reading
 from weanstream.posts.shape import shape_posts
@@ -76,12 +76,12 @@ class Found:
 
     def add(self, row: int, value: Any, names: Mapping[str, str]) -> None:
         try:
-            items = list(find_posts(value, names))
+            items = posts_in(value, names)
         except ValueError as error:
             return self.refuse(row, str(error))
         if not items:
             self.empty.append(row)
-        for item, fields in chain.from_iterable(read_thread(each, names) for each in items):
+        for item, fields in items:
             self.items[len(self.fields)] = item
             if isinstance(fields, str):
                 self.refuse(row, fields)

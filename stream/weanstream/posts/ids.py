@@ -23,14 +23,14 @@ def clean_ids(ids: pl.Series) -> pl.Series:
     return ids
 
 
-def prefixed_ids(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+def prefixed_ids(columns: Mapping[str, pl.Series], rows: pl.Series) -> dict[str, pl.Series]:
     """The id of a video or an article, which is the row's own unless the row is a comment."""
     ids = {role: clean_ids(columns[role]) for role in ("id", "original_id") if role in columns}
     parts = pl.DataFrame({"id_prefix": columns["id_prefix"], "original_id": None} | ids)
     prefix, original = pl.col("id_prefix"), pl.col("original_id")
 
     def prefixed(role: str) -> pl.Expr:
-        wanted = pl.col(role).str.contains("^[1-9][0-9]*$") & prefix.is_not_null()
+        wanted = pl.col(role).str.contains("^[1-9][0-9]*$") & prefix.is_not_null() & rows
         wanted &= original.is_null() if role == "id" else True
         return pl.when(wanted).then(prefix + pl.col(role)).otherwise(role).alias(role)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from weanstream.posts import limits
@@ -14,18 +15,31 @@ TOO_DEEP = f"it is nested deeper than {limits.NESTING} levels"
 _WRAPPERS = {"data", "mblog", "status", "post", "result", "_source", "hits", "payload"}
 _REPLIES = re.compile(r"(?i)repl(?:y|ies)|comments?|child|answers|responses|回复|评论|楼中楼")
 _ANSWERED = re.compile(r"(?i)^reply_?comment$|target|parent|root|reply_?to|user|author")
+_SURELY_REPLIES = {"replies", "comments", "sub_comments", "回复", "评论"}
 _NESTED = (dict, list)
+_NESTED_TYPES = frozenset(_NESTED)
 
 
-def find_posts(value: Any, names: Mapping[str, str], depth: int = 0) -> Iterator[Any]:
+def posts_in(value: Any, names: Mapping[str, str]) -> list[tuple[Any, Fields | str]]:
+    """Each post's object, with its fields or the reason why it has none.
+
+    Raises ValueError if the envelopes are too deep.
+    """
+    if type(value) is dict and _NESTED_TYPES.isdisjoint(map(type, value.values())):
+        with suppress(ValueError):  # most are flat, and need no search
+            return [(value, read_fields(value, names))]
+    return [each for post in _find_posts(value, names) for each in _read_thread(post, names)]
+
+
+def _find_posts(value: Any, names: Mapping[str, str], depth: int = 0) -> Iterator[Any]:
     """Whatever should be a post in `value`: itself, or the posts in its envelope."""
     if depth > limits.NESTING:
         raise ValueError(TOO_DEEP)
     if isinstance(value, list):
         for item in value:
-            yield from find_posts(item, names, depth + 1)
+            yield from _find_posts(item, names, depth + 1)
     elif isinstance(value, Mapping) and (inside := _contents(value, names)) is not None:
-        yield from find_posts(inside, names, depth + 1)
+        yield from _find_posts(inside, names, depth + 1)
     else:
         yield value
 
@@ -78,16 +92,19 @@ def _replies(item: Mapping[Any, Any], names: Mapping[str, str]) -> list[Any]:
             continue
         named = bool(_REPLIES.search(str(key)))
         if isinstance(value, list):
-            replies += _evident_posts(value, names, expected=named)
-            if key in ("replies", "comments", "回复", "评论"):
-                replies += ({names.get("text", "text"): x} for x in value if isinstance(x, str))
+            found = _evident_posts(value, names, expected=named)
+            if not found and key in _SURELY_REPLIES:  # read, or else set aside, but never passed by
+                text = names.get("text", "text")
+                listed = (each for each in value if isinstance(each, str | dict))
+                found = [{text: each} if isinstance(each, str) else each for each in listed]
+            replies += found
         elif named and not _ANSWERED.search(str(key)):
             replies += _evident_posts(value, names)
     return replies
 
 
-def read_thread(post: Any, names: Mapping[str, str]) -> Iterator[tuple[Any, Fields | str]]:
-    """A post and the replies under it, each with its fields or the reason why it has none."""
+def _read_thread(post: Any, names: Mapping[str, str]) -> Iterator[tuple[Any, Fields | str]]:
+    """A post, and then the replies under it."""
     waiting: list[tuple[Any, Fields | None]] = [(post, None)]
     made: Counter[str] | None = None
     while waiting:

@@ -13,6 +13,8 @@ import polars as pl
 from weanstream.posts.names import Match, match_names
 from weanstream.posts.shape import EVENT_JOINER
 
+NO_TEXT_KEY = "no field has a usual name for the text (see --text-column)"
+
 _IDS = ("idstr", "id", "_id", "user_id", "uid", "mid")
 _NICKNAMES = ("screen_name", "nick_name", "nickname", "uname", "name")
 _INSIDE = {
@@ -20,6 +22,7 @@ _INSIDE = {
     "author": _IDS + _NICKNAMES,
     "author_name": _NICKNAMES,
     "parent_id": _IDS,
+    "region": ("location",),
 }
 """Where a role's value is, when its key holds an object."""
 _STRICT_ROLES = {"text", "id", "time", "event"}
@@ -94,7 +97,7 @@ def read_fields(item: Any, names: Mapping[str, str]) -> Fields:
         raise ValueError("it is not a JSON object")
     places, _, implied = match_keys(item, names)
     if "text" not in places:
-        raise ValueError("no field has a usual name for the text (see --text-column)")
+        raise ValueError(NO_TEXT_KEY)
     values = list(item.values())
     fields = Fields(**implied)
     for role, place in places.items():

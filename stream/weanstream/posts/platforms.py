@@ -31,6 +31,7 @@ FOLDERS |= {"bili": "B站", "bilibili": "B站", "xhs": "小红书", "xiaohongshu
 """MediaCrawler writes to `data/<folder>/<format>/`."""
 
 # Bilibili numbers its videos, articles and dynamics each from 1, and writes the first two so.
+BILIBILI = "B站"
 _PREFIXES = {"videoid": "av", "oid": "av", "articleid": "cv"}
 
 
@@ -41,6 +42,5 @@ def implied_by(names: Set[str]) -> dict[str, str]:
     """
     platform = next((platform for platform, needed in _SIGNATURES if needed <= names), None)
     prefixes = [prefix for name, prefix in _PREFIXES.items() if name in names]
-    if platform == "B站" and prefixes:
-        return {"format": platform, "id_prefix": prefixes[0]}
-    return {"format": platform} if platform else {}
+    implied = {"format": platform, "id_prefix": prefixes[0] if prefixes else None}
+    return {role: value for role, value in implied.items() if value}

@@ -12,6 +12,7 @@ from weanstream.posts.ids import ROUNDED, clean_ids, prefixed_ids, tell_apart
 from weanstream.posts.markup import clean_texts, with_quotation, with_title
 from weanstream.posts.names import NONE
 from weanstream.posts.options import Reading
+from weanstream.posts.platforms import BILIBILI
 from weanstream.records import POSTS
 
 NO_TEXT = "there is no text"
@@ -60,6 +61,7 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
     """`columns` has a `text`, and any of the other roles in `names`."""
     reasons: dict[int, str] = {}
     size = len(columns["text"])
+    absent = {kind: _nulls(kind, size) for kind in set(POSTS.values())}
 
     def reject(rows: pl.Series, reason: str) -> None:
         if rows.any():
@@ -67,30 +69,29 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
 
     def tidy(role: str) -> pl.Series:
         if role not in columns:
-            return _nulls(pl.String(), size)
+            return absent[pl.String()]
         values = (clean_ids if role.endswith(("id", "author")) else _strip)(columns[role])
         blank = values.is_in(_BLANKS) if role.endswith("id") else values == ""
         return values.set(blank.fill_null(False), None) if blank.any() else values
 
     if "title" in columns:
         columns = {**columns, "text": with_title(columns)}
-    if "id_prefix" in columns:
-        columns = {**columns, **prefixed_ids(columns)}
     reject(columns["text"].is_null(), NO_TEXT)
-    fields = {role: tidy(role) for role in ("id", "category", "platform", "author")}
-    if "serial_id" in columns:
-        fields["id"] = fields["id"].fill_null(tidy("serial_id"))
+    fields = {role: tidy(role) for role in ("category", "platform", "author")}
     if reading.platform:
         fields["platform"] = fields["platform"].fill_null(reading.platform.strip())
     elif "format" in columns and reading.platform_column != NONE:
         fields["platform"] = fields["platform"].fill_null(columns["format"])
+    if "id_prefix" in columns:
+        columns = {**columns, **prefixed_ids(columns, fields["platform"] == BILIBILI)}
+    fields["id"] = tidy("id").fill_null(tidy("serial_id")) if "serial_id" in columns else tidy("id")
     fields["text"] = _texts(columns)
     reject(fields["text"].is_null(), LONG_TEXT)
     for role, (limit, reason) in _TOO_LONG.items():
         if (role in columns) and _longest(fields[role]) > limit:
             reject(fields[role].str.len_chars() > limit, reason)
 
-    events = _nulls(pl.List(pl.String), size)
+    events = absent[POSTS["events"]]
     if reading.event or "event" in columns:
         given = (reading.event or "").strip()
         names = pl.repeat(given, size, eager=True) if given else tidy("event")
@@ -114,9 +115,7 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
         fields |= thread_ids(fields["id"], *map(tidy, _ANSWERED))
 
     fields["events"] = events
-    posts = pl.DataFrame(
-        {name: fields[name] if name in fields else _nulls(POSTS[name], size) for name in POSTS}
-    )
+    posts = pl.DataFrame({name: fields.get(name, absent[kind]) for name, kind in POSTS.items()})
     rounded = posts["id"].str.contains(ROUNDED).arg_true()
     if len(rounded):
         short = tidy("short_id").gather(rounded).str.head(limits.ID_CHARS)

@@ -19,6 +19,7 @@ from weanstream.network.words import WordEmotions
 from weanstream.pipeline.aggregate import memberships, window_totals
 from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.samples import is_sample
+from weanstream.pipeline.threads import assign_threads
 from weanstream.prefetch import prefetch_map
 from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
 
@@ -126,6 +127,7 @@ def _slabs(posts: pl.DataFrame) -> list[pl.Series]:
 
 def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
     """POSTS with distinct ids, in any order. Other columns come back on the scored posts."""
+    posts = assign_threads(posts, engine.watchlist)
     if posts.is_empty():
         return
     slabs = _slabs(posts)

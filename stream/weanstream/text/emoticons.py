@@ -1,6 +1,7 @@
 """The emoticon table, and finding its entries in text."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,30 @@ import polars as pl
 
 from weanstream.errors import InputError
 from weanstream.records import EMOTIONS, Vectors
-from weanstream.text import faces
 from weanstream.text.normalize import HAN, fold
 
+# Faces drawn with characters. Each family goes by one name in the table. The patterns see folded
+# text, and must mean the same to Python's `re` and to polars. Cheeks, arms and brackets round a
+# face need no pattern: they go out with the other symbols.
+_FACES = {
+    "T_T": r"\b(?:t[_^.o]{1,3}t|t t|tat|tvt|qaq|qwq|qvq|q_q)\b|t[口ω▽△д]t|:'\("
+    r"|[╥┬ㄒ〒ಥ;┭][_^oω▽△д口益]{1,3}[╥┬ㄒ〒ಥ;┮]|[இ´][д_]இ",
+    "^_^": r"\^[_▽ω∀∇ワ◇o0vuw.-]{1,3}\^|\^ ?\^|[≧≥][▽ω∇∀◡ov_]{1,2}[≦≤]|∩_{1,3}∩"
+    r"|o\(∩_{1,3}∩\)o|[・•◕✪°] ?[▽∀∇◡‿ㅂワ] ?[・•◕✪°]|\( ?[*o]? ?[▽∀∇] ?[*o]? ?\)|\bxd{1,3}\b",
+    ":)": r"[:;=]-?\){1,3}|:-?[dp](?: |$)",
+    ":(": r":-\({1,3}|:\({1,3}(?: |$)",
+    "<3": r"<3(?: |$)|[✪♥♡❤][ω▽_‿][✪♥♡❤]|[ (][ε3з] ?\)づ|づ ?[ε3з] ?\)?づ?|\^3\^",
+    ">_<": r">[_.~^]{1,3}<|[≧≥][_口][≦≤]|╯[_︿^]{1,2}╰|●︿●|\bo[rt]z\b",
+    "-_-": r"-_{1,3}-|=[_.。 ]{1,2}=|-[.。]-|→_→|←_←|¬_¬|ಠ_ಠ",
+    "O_O": r"\b[o0]_{1,3}[o0]\b|\bo\.o\b|⊙[_o0.口д▽]{1,2}⊙|[σ∑] ?\(|[°゜] ?[д口△ロo] ?[°゜]"
+    r"|=口=|\( ?д ?\)",
+    ">:(": r">:-?\(|┻[━─]{1,3}┻|╰_╯|[▼`‵ ][皿益][▼´′ ]|╬|凸[(_^-]{1,3}",
+}
+
+_FACE = "|".join(_FACES.values()).replace(r"\b", r"(?-u:\b)")
 _PICTURE = r"[\p{Extended_Pictographic}♡♪✪☞]"
 _EMOJI = rf"[\x{{1f1e6}}-\x{{1f1ff}}]{{2}}|{_PICTURE}(?:\u200d{_PICTURE})*"
-_DRAWN = f"{faces.PATTERN}|{_EMOJI}"
+_DRAWN = f"{_FACE}|{_EMOJI}"
 _NAME = f"[0-9a-z{HAN}]+"
 # Weibo's sticker series put their own letters before a common name: [lxhx泪].
 _SERIES = r"(?:lxhx|din|ali|ala|xkl|bobo|bofu|xb|moc|gst|ppb|cai|bed|bm|lb|lt)"
@@ -53,7 +72,7 @@ class EmoticonTable:
         if table.null_count().sum_horizontal().item() or not table.select(in_range.all()).item():
             raise InputError(f"{path} needs a name and six values from 0 to 1 on every line")
         name = pl.col("emoticon")
-        spelled = pl.when(name.is_in(faces.NAMES)).then(name).otherwise(fold(table["emoticon"]))
+        spelled = pl.when(name.is_in(list(_FACES))).then(name).otherwise(fold(table["emoticon"]))
         table = table.with_columns(spelled).unique(maintain_order=True)
         if twice := table.filter(name.is_duplicated())["emoticon"].to_list():
             raise InputError(f"{path} gives {twice[0]} two different sets of values")
@@ -93,5 +112,14 @@ class EmoticonTable:
         parts = _AFFIXES.sub("", match).split(_JOINER)
         if known := [part for part in parts if part in self._names]:
             return max(known, key=self._strengths.__getitem__)
-        face = faces.face_name(match)
+        face = _face_name(match)
         return face if face in self._names else None
+
+
+@lru_cache(maxsize=4096)
+def _face_name(face: str) -> str | None:
+    """
+    >>> _face_name("qaq"), _face_name("^▽^"), _face_name("[泪]")
+    ('T_T', '^_^', None)
+    """
+    return next((name for name, shape in _FACES.items() if re.fullmatch(shape, face)), None)

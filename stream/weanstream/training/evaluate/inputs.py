@@ -25,7 +25,9 @@ def with_labels(loaded: Loaded, column: str | None) -> pl.DataFrame:
         chunk[column] if column in chunk else pl.Series([None] * len(chunk), dtype=pl.String)
         for chunk in loaded.table
     )
-    rows = loaded.fates.with_columns(given=given.fill_null("")).filter(pl.col("remark").is_null())
+    rows = loaded.row_status.with_columns(given=given.fill_null("")).filter(
+        pl.col("remark").is_null()
+    )
     spelled = pl.col("given").str.strip_chars().str.to_lowercase()
     rows = rows.with_columns(label=spelled.replace_strict(LABEL_NAMES, default=None))
     unknown = rows.filter(pl.col("label").is_null())

@@ -1,0 +1,73 @@
+"""Threads in a finished set of posts: each reply's root, and the event that it inherits."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from weanstream.pipeline.assign import Assigner
+from weanstream.records import OTHER_EVENT
+from weanstream.text.markup import hashtags
+from weanstream.watchlist import Watchlist
+
+_Rows = NDArray[np.int64]
+
+
+def link_threads(posts: pl.DataFrame) -> pl.DataFrame:
+    """POSTS with distinct ids, with the roots and the given events that their parents imply."""
+    if not _is_reply(posts).any():
+        return posts
+    parents, roots = _links(posts)
+    first = pl.when(pl.col("parent_id").is_null()).then("id")
+    known = posts.select(pl.coalesce("root_id", first)).to_series()
+    root = known.gather(_nearest(parents, known.is_not_null()))
+    return posts.with_columns(
+        root.set(root.eq_missing(posts["id"]), None), _inherited(posts["events"], parents, roots)
+    )
+
+
+def assign_threads(posts: pl.DataFrame, watchlist: Watchlist) -> pl.DataFrame:
+    """Replies that no rule or hashtag places get the events that rules or hashtags give above."""
+    unplaced = _is_reply(posts) & ~_filled(posts["events"])
+    if not unplaced.any():
+        return posts
+    own = Assigner(watchlist).events(posts, posts.select(hashtags(pl.col("text"))).to_series())
+    own = own.list.filter(pl.element() != OTHER_EVENT)
+    inherited = _inherited(own, *_links(posts))
+    inherits = unplaced & ~_filled(own) & _filled(inherited)
+    return posts.with_columns(events=pl.when(inherits).then(inherited).otherwise("events"))
+
+
+def _is_reply(posts: pl.DataFrame) -> pl.Series:
+    return posts["parent_id"].is_not_null() | posts["root_id"].is_not_null()
+
+
+def _filled(events: pl.Series) -> pl.Series:
+    return events.list.len().fill_null(0) > 0
+
+
+def _links(posts: pl.DataFrame) -> tuple[_Rows, _Rows]:
+    """The row of each post's parent and root. The root stands in for a parent that is missing,
+    and a post's own row for a root that is."""
+    places = posts.select("id", at=pl.int_range(pl.len()))
+    parents, roots = (
+        posts.select(id=name).join(places, "id", "left", maintain_order="left")["at"]
+        for name in ("parent_id", "root_id")
+    )
+    roots = roots.fill_null(places["at"])
+    return parents.fill_null(roots).to_numpy(), roots.to_numpy()
+
+
+def _nearest(parents: _Rows, wanted: pl.Series) -> _Rows:
+    """Each post's nearest wanted ancestor, or itself if wanted. Steps double, so cycles end."""
+    found = np.where(wanted.to_numpy(), np.arange(len(parents)), parents)
+    for _ in range(len(found).bit_length()):
+        found, before = found[found], found
+        if np.array_equal(found, before):
+            break
+    return found
+
+
+def _inherited(events: pl.Series, parents: _Rows, roots: _Rows) -> pl.Series:
+    placed = _filled(events)
+    above = _nearest(parents, placed)
+    return events.gather(np.where(placed.to_numpy()[above], above, above[roots]))
