@@ -22,6 +22,7 @@ TOTALS_BYTES = 8 * len(TOTALS)
 START = pl.col("start").cast(pl.String)
 """Lua would write a large number with an exponent."""
 
+_NAME = pl.concat_str("dimension", "value", separator=":").alias("name")
 _ENTRY_IDS = 2_000
 _T = TypeVar("_T")
 
@@ -60,8 +61,9 @@ def pack_changes(changes: Changes, now: int) -> tuple[list[bytes], dict[str, obj
     totals = [to_units(table).astype("<f8").tobytes() for table in (windows, splits)]
     return [*totals, *_entries(changes.members)], {
         "windows": columns(windows, "event", START, "block", "arrival"),
+        "shared": changes.members["id"].n_unique() < len(changes.members),
         "latest": windows["arrival"].max(),
-        "splits": columns(splits, "event", START, "dimension", "value"),
+        "splits": columns(splits, "event", START, "dimension", _NAME),
         "limits": {name: dimension.limit for name, dimension in DIMENSIONS.items()},
         "trending": columns(changes.events, "event", "trending"),
         "networks": [events, newest, [slices[event] for event in events]],

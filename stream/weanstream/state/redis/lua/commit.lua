@@ -56,7 +56,8 @@ local function record_ids()
         local id = ids[i]
         local earlier = counted[id]
         local all = earlier and earlier .. APART .. event or event
-        counted[id], fields[2 * i - 1], fields[2 * i] = all, id, all
+        fields[2 * i - 1], fields[2 * i] = id, all
+        if args.shared then counted[id] = all end
       end
       first = lasts[run] + 1
     end
@@ -65,13 +66,8 @@ local function record_ids()
   end
 end
 
--- The sum of the totals at that place in a packed string and any others.
-local function added(packed, place, others)
-  local sums = {struct.unpack(TOTALS, packed, (place - 1) * TOTALS_BYTES + 1)}
-  sums[WIDTH + 1] = nil
-  if others then
-    for i = 1, WIDTH do sums[i] = sums[i] + others[i] end
-  end
+local function add(sums, more)
+  for i = 1, WIDTH do sums[i] = sums[i] + more[i] end
   return sums
 end
 
@@ -105,8 +101,8 @@ local function add_windows()
     for i = first, last do
       local totals, before, arrival = ARGV[3]:sub((i - 1) * TOTALS_BYTES + 1, i * TOTALS_BYTES), 0, arrivals[i]
       if stored[i] then
-        local held, earlier = added(stored[i], 1), arrival_of(stored[i])
-        totals, before = struct.pack(TOTALS, unpack(added(totals, 1, held))), held[1] - held[2]
+        local held, earlier = totals_at(stored[i], 1), arrival_of(stored[i])
+        totals, before = struct.pack(TOTALS, unpack(add(totals_at(totals, 1), held))), held[1] - held[2]
         arrival = earlier and math.max(earlier, arrival)
       end
       local posts, spam = struct.unpack('<dd', totals)
@@ -119,37 +115,40 @@ local function add_windows()
   each('ZADD', 'changed-windows', marks, 'NX')
 end
 
--- A hash of packed values, whose fields are read when first used. The function writes them back.
-local function open_hash(name)
-  local held = setmetatable({}, {__index = function(held, field)
-    local packed = call('HGET', prefix .. name, field)
-    held[field] = packed and cmsgpack.unpack(packed)
-    return rawget(held, field)
-  end})
+-- Those of a hash's packed values that it has, by field. The function writes them back.
+local function open_hash(name, wanted)
+  local held = {}
+  for i, packed in ipairs(fetch('HMGET', name, wanted)) do
+    if packed and not held[wanted[i]] then held[wanted[i]] = cmsgpack.unpack(packed) end
+  end
   return held, function()
     local fields = {}
-    for field, value in pairs(held) do
-      if value then push(fields, field, cmsgpack.pack(value)) end
-    end
+    for field, value in pairs(held) do push(fields, field, cmsgpack.pack(value)) end
     each('HSET', name, fields)
   end
 end
 
 -- `splits` holds each value's sum over time, and under a dimension's bare name, how many it has.
 local function add_splits()
-  local events, starts, dimensions, values = unpack(args.splits)
+  local events, starts, dimensions, names = unpack(args.splits)
   for event, first, last in runs(events) do
-    local cells, save_cells = open_hash('cells:' .. event)
-    local sums, save_sums = open_hash('splits:' .. event)
+    local wanted, asked = {}, {}
     for i = first, last do
-      local dimension = dimensions[i]
-      local name, other = dimension .. ':' .. values[i], dimension .. ':' .. OTHER
-      if name ~= other and not sums[name] then
+      if not asked[dimensions[i]] then push(wanted, dimensions[i], dimensions[i] .. ':' .. OTHER) end
+      if not asked[names[i]] then wanted[#wanted + 1] = names[i] end
+      asked[dimensions[i]], asked[names[i]] = true, true
+    end
+    local cells, save_cells = open_hash('cells:' .. event, {unpack(starts, first, last)})
+    local sums, save_sums = open_hash('splits:' .. event, wanted)
+    for i = first, last do
+      local name, dimension = names[i], dimensions[i]
+      if not sums[name] and name ~= dimension .. ':' .. OTHER then
         local held = sums[dimension] or 0
-        if held < args.limits[dimension] then sums[dimension] = held + 1 else name = other end
+        if held < args.limits[dimension] then sums[dimension] = held + 1 else name = dimension .. ':' .. OTHER end
       end
-      local window = cells[starts[i]] or {}
-      window[name], sums[name] = added(ARGV[4], i, window[name]), added(ARGV[4], i, sums[name])
+      local window, totals = cells[starts[i]] or {}, totals_at(ARGV[4], i)
+      sums[name] = sums[name] and add(sums[name], totals) or {unpack(totals)}
+      window[name] = window[name] and add(window[name], totals) or totals
       cells[starts[i]] = window
     end
     save_cells()

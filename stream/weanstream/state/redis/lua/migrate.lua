@@ -23,9 +23,8 @@ local function move_splits(event, arrival)
   local held, cells, sums, counts = call('HGETALL', key('facets:' .. event)), {}, {}, {}
   if #held == 0 then return end
   for i = 1, #held, 2 do
-    local name, totals = held[i], {struct.unpack(TOTALS, held[i + 1])}
+    local name, totals = held[i], totals_at(held[i + 1], 1)
     local dimension, value = name:match('^([^:]*):(.*)')
-    totals[WIDTH + 1] = nil
     cells[name] = totals
     push(sums, name, cmsgpack.pack(totals))
     if value ~= OTHER then counts[dimension] = (counts[dimension] or 0) + 1 end

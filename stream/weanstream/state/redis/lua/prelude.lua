@@ -11,7 +11,7 @@ local function text(number) return string.format('%.17g', number) end
 -- Lua cannot unpack more than a few thousand values. Even, so as not to part a field from its value.
 local CHUNK = 2000
 
--- One command over a list of any length. The arguments after the list go before it.
+-- One command over a list of any length. A flag, such as NX, goes before the list.
 local function each(command, name, values, flag)
   for from = 1, #values, CHUNK do
     local to = math.min(from + CHUNK - 1, #values)
@@ -65,6 +65,11 @@ end
 -- A window is its totals, then the time of its last arrival, or CLOSED once its ids have gone.
 -- One from format 1 has no such time: it shares its ids with others, and closes when they go.
 local TOTALS, TOTALS_BYTES, CLOSED = '<' .. string.rep('d', WIDTH), 8 * WIDTH, 0
+local function totals_at(packed, place)
+  local totals = {struct.unpack(TOTALS, packed, (place - 1) * TOTALS_BYTES + 1)}
+  totals[WIDTH + 1] = nil
+  return totals
+end
 local function arrival_of(window)
   return #window > TOTALS_BYTES and struct.unpack('<d', window, TOTALS_BYTES + 1) or nil
 end
