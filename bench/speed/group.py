@@ -87,7 +87,7 @@ class Group(ExitStack):
         return (count - first) / (time.perf_counter() - began)
 
     def settled(self) -> bool:
-        return not self.state.exists(f"weanstream:{self.name}:due-windows")
+        return not self.state.exists(f"weanstream:{self.name}:changed-windows")
 
     def worker_cpu(self) -> float:
         return cpu_seconds(*(worker.pid for worker in self.workers))

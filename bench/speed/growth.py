@@ -45,7 +45,7 @@ def scale(data: Path, scratch: Path) -> None:
 
 
 def soak(data: Path, scratch: Path) -> None:
-    """Retention is 20 seconds, so that state expires many times over."""
+    """Retention is 20 seconds, so that all but the totals expires many times over."""
     table("Soak", "Posts", "Worker", "Redis", "Posts held", "Worker, µs", "Redis, µs")
     threads = stream(data, STREAMS[1])
     stage = -(-10 * len(threads) // _STAGES // _CHUNK) * _CHUNK
@@ -67,7 +67,7 @@ def soak(data: Path, scratch: Path) -> None:
                     f"{first + stage:,}",
                     f"{psutil.Process(worker.pid).memory_info().rss / MB:.0f} MB",
                     f"{group.redis_bytes() / MB:.0f} MB",
-                    f"{group.state.scard(f'weanstream:{group.name}:seen'):,}",
+                    f"{group.state.hlen(f'weanstream:{group.name}:counted'):,}",
                     *(f"{seconds / stage * 1e6:.1f}" for seconds in spent),
                 )
             time.sleep(25)

@@ -128,7 +128,7 @@ def test_doctor_passes_a_sound_set_up_and_says_what_to_change(kafka_address):
         sound = run("doctor", *settings)
         assert sound.returncode == 0
         assert f"topic {topic} is missing" in sound.stdout
-        assert "state of format 1" in sound.stdout
+        assert "state of format 2" in sound.stdout
 
         redis.client().config_set("maxmemory-policy", "allkeys-lru")
         unsound = run("doctor", *settings, "--window", "1m")

@@ -112,7 +112,7 @@ class Worker:
         self.publish = Publisher(ports, engine, "emotions", Progress()).step
         self.refresh = Refresher(ports.store, engine, ports.monitor).step
 
-    def turn(self, task):
+    def step(self, task):
         self.busy = True
         try:
             return task(self.world.now)
@@ -158,14 +158,14 @@ class World:
         if fault == "rebalance":
             # The worker is not told: it goes on as a zombie, beside its successor.
             self.replace(worker)
-        self.turn()
+        self.step()
 
-    def turn(self):
+    def step(self):
         self.now += self.chance.choice([10, 500, 3_000, 11_000])
         if idle := [worker for worker in self.workers[-4:] if not worker.busy]:
             worker = self.chance.choice(idle)
             tasks = [worker.consume] * 6 + [worker.publish] * 3 + [worker.refresh]
-            worker.turn(self.chance.choice(tasks))
+            worker.step(self.chance.choice(tasks))
 
     def run(self):
         """Posts arrive shuffled, some twice or once for each event, among unreadable messages."""
@@ -178,7 +178,7 @@ class World:
             for _ in range(min(len(values), self.chance.randint(4, 12))):
                 self.log.append("posts", self.chance.randrange(PARTITIONS), b"", values.pop())
             for _ in range(3):
-                self.turn()
+                self.step()
                 while self.stragglers and self.chance.random() < 0.8:
                     self.stragglers.pop()()
             if self.chance.random() < 0.5:
@@ -186,7 +186,7 @@ class World:
         self.risk, busy = 0, True
         while busy:
             self.now += MINUTE
-            busy = sum(worker.turn(worker.consume) for worker in self.workers)
+            busy = sum(worker.step(worker.consume) for worker in self.workers)
         self.now += MINUTE
         self.workers[-1].publish(self.now)
 

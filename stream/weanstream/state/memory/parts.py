@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import ceil, inf
+from sys import intern
 
 import polars as pl
 
@@ -115,7 +116,7 @@ class Event:
                 self.values[dimension] += 1
             else:
                 value = OTHER_EVENT
-        key = dimension, value
+        key = intern(dimension), intern(value)
         for held in (self.cells.setdefault(start, {}), self.splits):
             held[key] = held[key] + totals if key in held else totals
 

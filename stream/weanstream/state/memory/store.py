@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush, nlargest
 from math import inf
+from sys import intern
 
 import numpy as np
 import polars as pl
@@ -69,7 +70,7 @@ class MemoryStore(MemoryQueues):
             for event, start, ids in members:
                 self._events[event].windows[start].ids += ids
                 again = {each: (*self._counted[each], event) for each in self._counted.keys() & ids}
-                self._counted |= dict.fromkeys(ids, (event,)) | again
+                self._counted |= dict.fromkeys(ids, (intern(event),)) | again
         return True
 
     def _is_closed(self, event: str, start: int) -> bool:
@@ -84,6 +85,7 @@ class MemoryStore(MemoryQueues):
         for (name, start, seen, block, arrival), totals in zip(
             rows.rows(), to_units(windows), strict=True
         ):
+            name = intern(name)
             if name not in self._events:
                 self._events[name], self._names = Event(), None
             held = self._events[name].windows

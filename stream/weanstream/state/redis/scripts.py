@@ -1,5 +1,6 @@
 """The scripts in lua/, each with the constants and the prelude that they share."""
 
+import re
 from importlib.resources import files
 
 from weanstream.network.sampling import RANKS
@@ -24,8 +25,13 @@ _CONSTANTS = {
 }
 
 
+def _read(name: str) -> str:
+    """Redis has no `require`, so a line `--include NAME` stands for that file."""
+    text = (files(__package__) / "lua" / f"{name}.lua").read_text("utf-8")
+    return re.sub(r"(?m)^--include (\w+)$", lambda line: _read(line[1]), text)
+
+
 def source(name: str) -> str:
-    folder = files(__package__) / "lua"
-    flags, _, body = (folder / f"{name}.lua").read_text("utf-8").partition("\n")
+    flags, _, body = _read(name).partition("\n")
     constants = (f"local {key} = {value!r}" for key, value in _CONSTANTS.items())
-    return "\n".join([flags, *constants, (folder / "prelude.lua").read_text("utf-8"), body])
+    return "\n".join([flags, *constants, _read("prelude"), body])
