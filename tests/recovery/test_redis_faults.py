@@ -64,7 +64,8 @@ def test_reply_dropped_after_the_write_ran(pipeline, redis):
         pipeline.await_progress()
 
         proxy.doomed = b"moves"  # an argument of the commit script alone
-        pipeline.wait(lambda: proxy.lost.count(b":1\r\n") >= 3, "three commits to go unanswered")
+        taken = b"\r\n\x92\x90"  # how its reply begins when no window was closed
+        pipeline.wait(lambda: b"".join(proxy.lost).count(taken) >= 3, "three unanswered commits")
         proxy.doomed = None
 
         pipeline.await_progress()
