@@ -321,6 +321,18 @@ def test_what_one_worker_deferred_is_finished_by_the_next(model):
     assert [alert.state for alert in group.history()] == ["firing", "resolved"]
 
 
+def test_a_backlog_that_stalls_is_not_taken_for_complete(model):
+    group = Group(model)
+    group.now, alerter = START + DAY, group.alerter()
+    alerter.review(group.commit(posts(RISE)), group.now)
+    for _ in range(60):
+        group.now += SECOND
+        alerter.review(WINDOWS.to_frame(), group.now, behind=True)
+    assert group.history() == []
+    group.wait(alerter, 2 * SETTLE)
+    assert len(group.history()) == 1
+
+
 def test_a_trickle_of_late_posts_defers_nothing_for_ever(model):
     group = Group(model)
     group.now, alerter = START + DAY, group.alerter()

@@ -51,16 +51,22 @@ class Alerter:
         self._store, self._model, self._monitor = store, model, monitor
         self._watchlist, self._length = watchlist, windows.window
         self._progress = FeedProgress(store)
-        self._next_round = 0
+        self._next_round = self._progressed = 0
 
-    def review(self, changed: pl.DataFrame, now: int) -> None:
-        """Judge changed WINDOWS, and now and then the events that wait or may have gone silent."""
+    def review(self, changed: pl.DataFrame, now: int, behind: bool = False) -> None:
+        """Judge changed WINDOWS, and now and then the events that wait or may have gone silent.
+
+        `behind` says that this worker has unread input, or cannot tell.
+        """
         firsts: dict[str, float] = {}
         starts = np.zeros(0, dtype=np.int64)
         if changed.height:
             dated = changed.filter(self._is_dated(now))
             firsts = dict(dated.group_by("event").agg(pl.min("start")).iter_rows())
-            starts = dated["start"].to_numpy()
+            starts, self._progressed = dated["start"].to_numpy(), now
+        elif behind and now >= self._progressed + SECOND:
+            self._progress.hold(now)
+            self._progressed = now
         if now >= self._next_round:
             self._next_round = now + SETTLE
             if self._store.try_lock("alert-round", now, self._next_round):

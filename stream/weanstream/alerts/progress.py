@@ -15,6 +15,7 @@ SETTLE = 5 * SECOND
 """Windows are taken to be complete when none at or before them has changed for this long."""
 
 _CHANGES, _ACTIVITY = "alerts:changes", "alerts:activity"
+_NOTHING = np.zeros(0, dtype=np.int64)
 
 
 class FeedProgress:
@@ -30,6 +31,12 @@ class FeedProgress:
             pass
         while not self._note_activity(changed, now):
             pass
+
+    def hold(self, now: int) -> None:
+        """Keep the watermark where it is: a pause in reading does not make windows complete."""
+        self._note_changes(_NOTHING, now)
+        if self.watermark < math.inf:
+            self._note_changes(np.array([int(self.watermark)]), now)
 
     def _note_changes(self, changed: Integers, now: int) -> bool:
         version, stored = self._store.document(_CHANGES)

@@ -60,6 +60,8 @@ class Consumer:
         self._limit = _LEAST_BATCH
         self._checked = 0
         self._failed = False
+        self.behind = True
+        """Whether there is input that is not yet committed, or no telling."""
 
     def step(self, now: int) -> bool:
         """Poll, and checkpoint what came. True if anything did."""
@@ -68,14 +70,17 @@ class Consumer:
             if not self._positions.settled or abs(now - self._checked) >= CHECK_EVERY:
                 self._check(now)
             first = self._read(now, [])
+            self.behind |= first is not None
             if first and not self._overlap(first, now):
                 monitor.count("batches_refused")
                 self._positions.forget()
         except BaseException:
             self._positions.forget()
-            self._failed = True
+            self._failed = self.behind = True
             raise
-        monitor.level("lag", source.lag())
+        lag = source.lag()
+        self.behind = lag > 0 or not self._positions.settled
+        monitor.level("lag", lag)
         monitor.level("partitions", len(source.assignment()))
         return first is not None
 

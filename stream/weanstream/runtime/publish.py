@@ -26,13 +26,13 @@ class Publisher:
         )
         self._swept = 0
 
-    def step(self, now: int) -> bool:
-        """True if more work is waiting."""
+    def step(self, now: int, behind: bool = False) -> bool:
+        """True if more work is waiting. `behind` is the consumer's."""
         store = self._ports.store
         unswept = self._sweep(now)
         windows = store.lease_windows(now, now + LEASE, _LIMIT)
         refused = self._publish(windows) if len(windows) else {}
-        self._alerter.review(windows, now)
+        self._alerter.review(windows, now, behind)
         if len(windows):
             # A refused window keeps its mark, and is tried again when its lease ends.
             store.release_windows(windows.filter(~pl.int_range(pl.len()).is_in(list(refused))), now)

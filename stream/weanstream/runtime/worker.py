@@ -53,7 +53,7 @@ class Worker:
         self._dispatcher = dispatcher
         self.tasks = {
             "consume": Task(consumer.step),
-            "publish": Task(publisher.step, idle=0.1),
+            "publish": Task(lambda now: publisher.step(now, consumer.behind), idle=0.1),
             "refresh": Task(Refresher(ports.store, engine, ports.monitor).step, idle=0.25, rest=9),
             "deliver": Task(dispatcher.step, idle=0.25),
         }
