@@ -15,6 +15,7 @@ from weanstream.errors import StateError
 from weanstream.network.edges import edges
 from weanstream.network.graph import Graph
 from weanstream.network.slices import SLICE_SIZE
+from weanstream.pipeline import samples
 from weanstream.pipeline.aggregate import DIMENSIONS, SAMPLE_SIZE, Dimension
 from weanstream.ports import ClosedWindowsError, Document, Move, Position
 from weanstream.records import COUNTED, LABELS
@@ -429,6 +430,21 @@ def test_large_and_alerting_events_are_refreshed_first_and_starve_none(store):
     leases = store.lease_refreshes(LATER + policy.REFRESH_SOONEST, NOW + DAY, 100)
     assert [lease.event for lease in leases[:2]] == ["警报", "暴雨"]
     assert 2 < len(leases) < 20
+
+
+def test_many_middling_events_do_not_crowd_out_the_smallest(store):
+    middling = [f"话题{n}" for n in range(policy.MAX_REFRESHES)]
+    add(store, [post(n, event=middling) for n in range(10)] + [post("x")])
+    assert store.lease_refreshes(LATER, NOW + DAY, 20_000)[-1].event == "暴雨"
+
+
+def test_a_stored_sample_may_have_more_or_fewer_fields_than_its_reader(store):
+    add(store, [post(1)])
+    with patch.dict(samples._POST, {"a_later_field": pl.String()}):
+        assert store.samples({"暴雨": [NOON]})["id"].to_list() == ["1"]
+    with patch.dict(samples._POST, {"platform": pl.String()}):
+        add(store, [post(2, platform="微博")])
+    assert store.samples({"暴雨": [NOON]})["id"].to_list() == ["1", "2"]
 
 
 def test_firing_events_are_known_without_reading_their_states(store):

@@ -23,7 +23,7 @@ much. It is solved whole as well when its window slides, and when posts have sto
 """
 
 MAX_REFRESHES = 500
-"""Events in one lease."""
+"""Events from each lane in one lease."""
 
 _LANE_ROWS = (1_000, 100, 10)
 LANES = len(_LANE_ROWS) + 2
@@ -78,4 +78,4 @@ def choose(due: Iterable[NetworkSize], rows: int) -> list[NetworkSize]:
         if spent.total() < rows or spent[lane] < _LANE_SHARE * rows:
             chosen.append(size)
             spent[lane] += size.grown if extends(size) else size.rows
-    return chosen[:MAX_REFRESHES]
+    return chosen

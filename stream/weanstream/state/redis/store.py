@@ -40,9 +40,11 @@ class RedisStore(RedisEvents, RedisTotals, RedisNetworks, RedisDocuments):
 
     def switch_model(self, fingerprint: Fingerprint) -> None:
         """Workers that still run the old model have their next commit refused, and stop."""
-        self.claim(self.stored_fingerprint() or fingerprint)
+        key = self._prefix + FINGERPRINT
         with self.connection.client() as client:
-            client.set(self._prefix + FINGERPRINT, fingerprint.encode())
+            if (stored := client.get(key)) and not Fingerprint.decode(stored).current:
+                self._migrate(stored)
+            client.set(key, fingerprint.encode())
 
     def _migrate(self, stored: bytes) -> bytes:
         """From format 1, or from wherever another worker has got to. Returns the fingerprint."""
