@@ -85,8 +85,11 @@ class _OnEmotion:
         recent = seen.recent
         if recent.since <= episode.start or recent.posts < policy.min_posts:
             return False
-        level = recent.levels[EMOTIONS.index(episode.latest.emotion)]
-        return level < min(episode.line, episode.level - _margin(episode.level, recent.posts))
+        emotion = EMOTIONS.index(episode.latest.emotion)
+        clearly_down = recent.levels[emotion] < episode.level - _margin(episode.level, recent.posts)
+        return (
+            clearly_down and max(recent.levels[emotion], seen.latest.levels[emotion]) < episode.line
+        )
 
     def resume(self, episode: Episode, seen: Observation, policy: Policy) -> Detection | None:
         return None
