@@ -9,11 +9,14 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.console import Console
 
 from tests.alerting import START, WINDOW, an_alert, check_record
 from weanstream.alerts import AlertScan, state_of
+from weanstream.alerts.kinds import DETECTORS
 from weanstream.alerts.record import iso
 from weanstream.alerts.state import decode_state, still_firing
+from weanstream.cli.summary import alerts_table
 from weanstream.errors import StateError
 from weanstream.methods.shares import Estimator
 from weanstream.records import LABELS, PROBABILITIES, SAMPLES, WINDOWS
@@ -239,6 +242,25 @@ def test_records_alternate_and_do_not_depend_on_the_batches(events, step):
         own = [alert for alert in alerts if (alert.event, alert.kind == "surge") == subject]
         assert [a.state for a in own] == (["firing", "resolved"] * len(own))[: len(own)]
         assert all(b[2] - a[2] >= 3 for a, b in pairwise(story(own)))
+
+
+def test_a_state_of_format_1_opens_whole():
+    alert = msgspec.to_builtins(an_alert(kind="surge"))
+    episode = {"latest": alert, "start": 1, "seen": 2, "level": 0.0, "line": 0.0, "paged": True}
+    stored = {"format": 1, "firing": {"volume": episode}, "ended": {"sad": 1}, "history": [alert]}
+    state = decode_state(msgspec.json.encode(stored | {"touched": 3, "unsent": [["desk", "a", 4]]}))
+    assert (state.firing["volume"].usual, state.firing["volume"].paged) == (58.5, True)
+    assert (state.ended, state.unsent) == ({"sad": 1}, [("desk", "a", 4)])
+    assert state.history == [an_alert(kind="surge")]
+
+
+def test_the_summary_says_what_each_kind_measured():
+    console = Console(width=200)
+    with console.capture() as shown:
+        console.print(alerts_table([an_alert(kind=kind) for kind in DETECTORS]))
+    assert "rise: 41% anger in 60 posts, against 12% before" in shown.get()
+    assert "negative: 41% anger in 60 posts  " in shown.get()
+    assert "surge: 60 posts, where 58 is usual" in shown.get()
 
 
 def test_a_state_gives_back_its_alerts():

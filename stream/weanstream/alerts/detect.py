@@ -30,7 +30,7 @@ def observe(
 
     An event that is not `followed` has them only from its first detection on.
     """
-    windows = _judged(windows.filter(sample_size() > 0), due, length, watchlist)
+    windows = _judged(windows, due, length, watchlist)
     rows = np.flatnonzero(windows["judged"].to_numpy())
     if not len(rows):
         return {}
@@ -63,16 +63,18 @@ def observe(
 
 
 def _judged(windows: pl.DataFrame, due: pl.Expr, length: int, watchlist: Watchlist) -> pl.DataFrame:
-    """In order and marked as `judged` or not, less the events that have no judged window.
+    """Those with posts, in order and marked as `judged` or not, up to each event's last judged.
 
-    Most windows of a real feed are of such events, so this reads only their counts.
+    Most windows of a real feed are a trickle that is never judged, so this reads only counts.
     """
-    windows = windows.sort("event", "start")
-    timeline, policies = Timeline.of(windows, length), _policies(windows["event"], watchlist)
+    counts = windows.select("event", "start", "posts", "spam", due=due).with_row_index()
+    counts = counts.filter(sample_size() > 0).sort("event", "start")
+    timeline, policies = Timeline.of(counts, length), _policies(counts["event"], watchlist)
     held = timeline.posts(timeline.span(timeline.slots, LONGEST_SPAN))
     enough = policies(lambda p: p.enabled) & (held >= policies(lambda p: p.min_posts))
-    marked = windows.with_columns(judged=due & pl.Series(enough))
-    return marked.filter(pl.col("judged").any().over("event"))
+    counts = counts.with_columns(judged=pl.col("due") & pl.Series(enough))
+    counts = counts.filter(pl.col("judged").cum_max(reverse=True).over(pl.col("event").rle_id()))
+    return windows[counts["index"]].with_columns(counts["judged"])
 
 
 def _policies(events: pl.Series, watchlist: Watchlist) -> Policies:

@@ -60,7 +60,7 @@ class Summary:
             if len(rows):
                 console.print(_shares(rows, facet))
         if self._alerts:
-            console.print(_alerts(self._alerts))
+            console.print(alerts_table(self._alerts))
 
     def _words(self, events: pl.DataFrame) -> Table:
         table = _table("event", "top words", "words behind the leading emotion")
@@ -121,7 +121,7 @@ def _shares(groups: pl.DataFrame, key: str) -> Table:
     return table
 
 
-def _alerts(alerts: Sequence[Alert]) -> Table:
+def alerts_table(alerts: Sequence[Alert]) -> Table:
     table = _table(counted(len(alerts), "alert"), "at", "what happened", "words", rows=len(alerts))
     largest = sorted(alerts, key=lambda alert: -alert.posts)[:_SHOWN]
     for alert in sorted(largest, key=lambda alert: alert.window_start):
