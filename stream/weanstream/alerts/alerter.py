@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 # Late posts can trickle in for ever, so a deferral has a limit: a short one if it delays a page.
 _LIVE_DEFERRAL, _LONGEST_DEFERRAL = 30 * SECOND, 10 * MINUTE
-_SPARE_WINDOWS = 12
+_SPARE_WINDOWS, _LONGEST_TAIL = 12, 1_000
 
 
 class _Decision(NamedTuple):
@@ -88,7 +88,7 @@ class Alerter:
         for event, state in states.items():
             if state.deferred:
                 firsts[event] = int(min(changed[event], state.deferred.start))
-        windows = self._windows(firsts).filter(self._is_dated(now))
+        windows = self._windows(firsts, now).filter(self._is_dated(now))
         followed = [event for event, state in states.items() if state.firing or state.lapsed]
         due, estimator = pl.col("start") >= pl.col("first"), self._model.estimator
         seen = observe(windows, due, followed, self._length, self._watchlist, estimator)
@@ -101,19 +101,21 @@ class Alerter:
                 decisions.append(_Decision(event, stored.get(event), state, transitions))
         return self._save(decisions, windows, now)
 
-    def _windows(self, firsts: dict[str, int]) -> pl.DataFrame:
+    def _windows(self, firsts: dict[str, int], now: int) -> pl.DataFrame:
         """WINDOWS with their event's `first`, from at least a baseline before it.
 
         Changes are usually at an event's end, and then its last windows are enough.
         """
         length, start = self._length, pl.col("start")
         events = pl.DataFrame([list(firsts), list(firsts.values())], {"event": str, "first": int})
-        last = reach(longest_baseline(self._watchlist)) + _SPARE_WINDOWS
+        lateness = max(now - min(firsts.values(), default=now), 0) // length
+        spare = min(lateness, _LONGEST_TAIL) + _SPARE_WINDOWS
+        last = reach(longest_baseline(self._watchlist)) + spare
         tails = self._store.timelines(list(firsts), last).join(events, on="event")
         policies = (self._watchlist.default, *self._watchlist.policies.values())
         too_few = sample_size().sum() < min(policy.min_posts for policy in policies)
         earlier = sample_size().filter(start <= pl.col("first") - LONGEST_SPAN * length).sum()
-        at_end = (start - pl.col("first")).max() <= _SPARE_WINDOWS * length
+        at_end = (start - pl.col("first")).max() <= spare * length
         tails = tails.filter((at_end & (too_few | (earlier >= BASELINE_POSTS))).over("event"))
         others = events.join(tails, on="event", how="anti")
         if others.is_empty():
