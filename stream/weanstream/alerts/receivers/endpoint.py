@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from http.client import HTTPException, HTTPResponse
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, unquote, urlencode, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 from weanstream.alerts.dispatcher import DeliveryError
 from weanstream.errors import SettingError
@@ -49,7 +49,9 @@ class Endpoint:
             query=quote(url.query, _URL_MARKS),
             fragment="",
         )
-        self._opener = build_opener(_NoRedirects)
+        context = ssl.create_default_context()
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # as before Python 3.13, and as for Kafka
+        self._opener = build_opener(_NoRedirects, HTTPSHandler(context=context))
 
     def post(self, body: bytes, query: Mapping[str, str], headers: Mapping[str, str]) -> bytes:
         """The start of the reply, if its status is 2xx."""
