@@ -9,6 +9,8 @@ from tests.servers import KafkaServer, RedisServer
 from tests.servers.certificates import Certificates
 from tests.servers.secured import SecuredKafkaServer
 
+collect_ignore = ["contract/format_1_worker.py"]  # it imports the first release's modules
+
 settings.register_profile(
     "repeatable",
     derandomize=True,

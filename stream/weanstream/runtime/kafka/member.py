@@ -29,7 +29,7 @@ _HEARTBEAT_MS = 1_000  # also how soon a member learns of a rebalance
 # A partition that has run dry joins no fetch until the one in flight returns.
 _FETCH_WAIT_MS = 100
 _FETCH_BYTES = 8 << 20
-_ROUND_BYTES = 2 << 20
+_ROUND_BYTES = 3 << 20
 """About one batch of short posts. It is shared among the partitions, so that a batch from a backlog
 covers the same minutes of each. Otherwise a window would be published once for each partition."""
 _LEAST_SHARE = BATCH_BYTES + 1024  # only one partition in a fetch may send a batch above its share
