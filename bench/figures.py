@@ -147,8 +147,8 @@ def draw(bench, output):
     rows = engine.observe(posts).filter("updates_network")
     graph = Graph.of(rows.with_columns(event=pl.lit(STREAM), stands_for=pl.lit(1, pl.Float32)))
     table = pl.DataFrame(groups(bench, posts))
-    figures = dict(zip((5, 6), convergence(graph, unrefined.model.solver), strict=True))
-    figures |= {7: accuracy(table), 8: word_emotions(graph, engine.model.solver)}
+    figures = dict(zip((5, 6), convergence(graph, unrefined.model.scorer.solver), strict=True))
+    figures |= {7: accuracy(table), 8: word_emotions(graph, engine.model.scorer.solver)}
     output.mkdir(parents=True, exist_ok=True)
     for number, figure in (figures | {10: evolution(bench)}).items():
         figure.savefig(output / f"figure-{number}.png", dpi=120)

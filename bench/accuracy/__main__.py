@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from bench.accuracy import __doc__ as about
-from bench.accuracy import emoticons, labels, lexicon, live, shares, words
+from bench.accuracy import emoticons, labels, lexicon, live, words
 from bench.accuracy.common import Bench, markdown
 from weanstream.errors import WeanstreamError
 
@@ -15,8 +15,6 @@ PARTS = {
     "live": live.warm_and_cold,
     "epsilon": emoticons.epsilon,
     "words": words.new_words,
-    "shares": shares.share_error,
-    "coverage": shares.coverage,
     "lexicon": lexicon.positive_share_error,
     "facets": lexicon.by_facet,
 }

@@ -33,7 +33,7 @@ def new_words(bench):
     for stream in STREAMS:
         rows = engine.observe(one_event(bench.stream(stream))).filter("updates_network")
         graph = Graph.of(rows.with_columns(event=pl.lit(stream), stands_for=1.0))
-        table = engine.model.solver.solve(graph, WordEmotions.of()).table(graph)
+        table = engine.model.scorer.solver.solve(graph, WordEmotions.of()).table(graph)
         base = table.filter(word=BASE_WORD).row(0, named=True)
         uses = rows.unique("words")["words"].explode().alias("word").value_counts()
         common = table.join(uses.filter(pl.col("count") >= _FEWEST_POSTS), on="word")

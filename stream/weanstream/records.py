@@ -41,8 +41,9 @@ POSTS = pl.Schema(
 
 READINGS = pl.Schema(
     {
-        "own": pl.String(),  # the author's words, normalised, less emoticons, names and links
+        "own": pl.String(),  # the author's words, less emoticons, hashtags, names and links
         "quoted": pl.String(),  # the same for the repost chain
+        "topics": pl.String(),  # the words of its hashtags, which are not the author's feeling
         "hashtags": pl.List(pl.String),
         "own_emoticons": pl.List(pl.String),  # by their names in the emoticon table
         "quoted_emoticons": pl.List(pl.String),

@@ -1,117 +1,110 @@
-import itertools
-import random
-from dataclasses import replace
+"""What an event may do to a post's vector, and what it must leave alone."""
 
+import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.building import engine_for, frame, post, rows
-from weanstream.network.graph import Graph
+from tests.building import NOON, engine_for, frame, post
 from weanstream.network.words import WordEmotions
-from weanstream.records import EMOTIONS, LABELS
+from weanstream.pipeline import schemas
+from weanstream.pipeline.neighbours import REACH, Neighbours
+from weanstream.records import LABELS, POSTS, PROBABILITIES
+from weanstream.runtime.replay import replay
+from weanstream.training.evaluate.scored import score_posts
 
-TOPICS = ["大桥", "水库", "道路", "医院", "学校", "村庄", "河堤", "车站", "电网", "农田"]
-
-
-def learnt(posts, stored=None):
-    observed = engine_for().observe(frame(posts)).filter("updates_network")
-    return engine_for().refresh(observed.with_columns(event=pl.lit("暴雨"), stands_for=1.0), stored)
-
-
-def emotion_of(words, word):
-    vector = words.filter(word=word).row(0, named=True)
-    return max(EMOTIONS, key=vector.get)
+PLACES = ["大桥", "水库", "道路", "医院", "学校", "村庄", "河堤", "车站", "电网", "农田"]
+FURIOUS = [f"{a}和{b}都没人管，太可恶了[怒]" for a in PLACES for b in PLACES]
+GLAD = [f"{a}和{b}都修好了，好开心" for a in PLACES for b in PLACES]
+UNCLEAR = "又是这样啊"
 
 
-def worried():
-    pairs = itertools.permutations(TOPICS, 2)
-    return [
-        post(n, f"暴雨把{a}和{b}都淹了，好害怕", author=f"u{n}") for n, (a, b) in enumerate(pairs)
-    ]
+def in_order(texts, first=0, **fields):
+    return [post(n, text, NOON + 1000 * n, **fields) for n, text in enumerate(texts, first)]
 
 
-def test_warm_and_cold_starts_agree():
-    chance = random.Random(0)
-    words = [f"w{n}" for n in range(300)] + ["开心", "愤怒"]
-    posts = [("e", chance.sample(words, 4), {chance.choice(LABELS): 1}) for _ in range(600)]
-    engine = engine_for()
-    cold = engine.refresh(rows(posts))
-    warm = engine.refresh(rows(posts), engine.refresh(rows(posts[:594])).words)
-    wrong = cold.words.with_columns(pl.col(LABELS).reverse())
-    for other in (warm, engine.refresh(rows(posts), wrong)):
-        found, expected = (
-            each.words.sort("word").select(LABELS).to_numpy() for each in (other, cold)
-        )
-        assert found == pytest.approx(expected, abs=0.005)
-    assert warm.iterations <= cold.iterations
-    assert engine.refresh(rows(posts), cold.words).iterations == 1
+def scored(texts, method="adaptive"):
+    return score_posts(engine_for(method), frame(in_order(texts)))
 
 
-def test_extending_by_new_posts_agrees_with_solving_them_all():
-    chance = random.Random(1)
-    words = [f"w{n}" for n in range(900)] + ["开心", "愤怒"]
-    posts = [("e", chance.sample(words, 4), {chance.choice(LABELS): 1}) for _ in range(1500)]
-    posts += [("e", [*chance.sample(words, 3), "new"], {"fear": 1}) for _ in range(15)]
-    stored = engine_for().refresh(rows(posts[:1500])).words
-    extended = engine_for().extend(rows(posts[1500:]), stored).words.sort("word")
-    whole = engine_for().refresh(rows(posts)).words.join(extended, "word", how="semi").sort("word")
-    assert extended.select("posts", *LABELS).to_numpy() == pytest.approx(
-        whole.select("posts", *LABELS).to_numpy(), abs=0.015
-    )
+def test_an_unclear_post_leans_the_way_of_its_event():
+    alone = scored([UNCLEAR], "prior")["anger"][0]
+    furious, glad = (scored([UNCLEAR, *crowd])["anger"][0] for crowd in (FURIOUS, GLAD))
+    assert glad < alone / 2 < alone * 1.5 < furious
 
 
-def test_an_invented_word_becomes_a_node_and_takes_the_emotion_of_its_company():
-    angry = [
-        post(f"a{n}", f"{topic}又垮了，气死我了，咕叭嗒") for n, topic in enumerate(TOPICS * 3)
-    ]
-    glad = [post(f"g{n}", f"{topic}修好了，好开心") for n, topic in enumerate(TOPICS * 3)]
-    words = learnt(angry + glad).words
-    assert emotion_of(words, "咕叭嗒") == "anger"
-    engine = engine_for()
-    bare = engine.observe(frame([post("new", "咕叭嗒")]))
-    before, after = (engine.score(bare, WordEmotions.of(each)) for each in (None, words))
-    assert after["anger"].item() > 1.2 * before["anger"].item()
+def test_a_lone_post_keeps_its_probabilities():
+    found = scored([UNCLEAR])
+    assert found.select(LABELS).row(0) == pytest.approx(found[PROBABILITIES].row(0), abs=0.06)
 
 
-def test_propagation_reaches_a_word_whose_own_posts_show_nothing():
-    posts = [("e", ["known", f"x{n}"], {"anger": 1}) for n in range(30)]
-    posts += [("e", ["known", "new", f"y{n}"], {"neutral": 1}) for n in range(5)]
-    posts += [("e", ["plain", "control", f"z{n}"], {"neutral": 1}) for n in range(5)]
-    graph, solver = Graph.of(rows(posts)), engine_for().model.solver
-
-    def gain(solver):
-        table = solver.solve(graph, WordEmotions.of()).table(graph)
-        return (
-            table.filter(word="new")["anger"].item() - table.filter(word="control")["anger"].item()
-        )
-
-    assert gain(solver) > 0.005
-    assert gain(replace(solver, damping=0)) == pytest.approx(0, abs=1e-6)
+def test_clear_texts_keep_their_labels_in_a_furious_event():
+    expected = {
+        "大桥将于明天上午九点恢复通行": "neutral",
+        "管理处发布了本周的水位数据": "neutral",
+        "终于到家了，好开心": "joy",
+        "村庄没了，我好难过": "sad",
+        "河堤在晃，我好害怕": "fear",
+    }
+    assert scored([*expected, *FURIOUS])["label"].head(5).to_list() == list(expected.values())
 
 
-FLOODS = {
-    "copies": lambda n: post(f"f{n}", "暴雨带来凉爽天气，心情舒畅，出门散步，太开心了[哈哈]"),
-    "disguised copies": lambda n: post(
-        f"f{n}",
-        f"暴雨带来凉爽天气，心情舒畅，出门散步，太开心了[哈哈] {chr(0x4E00 + n)}{chr(0x5E00 + n)}",
-    ),
-    "short copies": lambda n: post(f"f{n}", "暴雨真开心[哈哈]"),
-    "adverts": lambda n: post(
-        f"f{n}", f"暴雨特价好开心，{TOPICS[n % 10]}包邮，加微信 abc{n:05} 领优惠券"
-    ),
-    "one account": lambda n: post(
-        f"f{n}", f"暴雨，{TOPICS[n % 10]}，{TOPICS[n // 10 % 10]}，开心[哈哈]", author="bot"
-    ),
-}
+def test_bare_reposts_make_no_other_post_calmer():
+    alone, among = (scored([UNCLEAR, *crowd])["anger"][0] for crowd in ([], ["转发微博"] * 200))
+    assert among == pytest.approx(alone, abs=1e-3)
 
 
-@pytest.mark.parametrize("kind", FLOODS)
-def test_a_flood_cannot_capture_a_word(kind):
-    words = learnt(worried() + [FLOODS[kind](n) for n in range(1000)]).words
-    assert emotion_of(words, "暴雨") == "fear"
+def test_a_turn_shows_at_once_in_a_file_and_in_small_batches():
+    """A day of joy must not hide the first minute of anger."""
+    engine, calm, after = engine_for(), GLAD * 10, [*FURIOUS[:59], UNCLEAR]
+    unadapted = scored(after, "prior")["anger"]
+    in_file = scored(calm + after)["anger"].tail(60)
+
+    observed = engine.observe(frame(in_order(calm + after)))
+    rows = observed.head(len(calm)).with_columns(event=pl.lit("暴雨"), stands_for=1.0)
+    stale, neighbours = WordEmotions.of(engine.refresh(rows).words), Neighbours()
+    batches = observed.tail(120).iter_slices(2)
+    live = pl.concat(engine.score(batch, stale, neighbours) for batch in batches)["anger"].tail(60)
+    for anger in (in_file, live):
+        assert anger.mean() > unadapted.mean() - 0.03
+        assert anger[-1] > unadapted[-1]
 
 
-def test_many_people_writing_the_same_reaction_are_counted_and_heard():
-    crowd = [post(f"c{n}", "大桥加油[心]", author=f"v{n}") for n in range(900)]
-    assert not engine_for().observe(frame(crowd))["spam"].any()
-    assert emotion_of(learnt(worried() + crowd).words, "大桥") == "love"
+@pytest.mark.parametrize("method", ["adaptive", "prior", "paper"])
+def test_an_events_shares_are_the_weighted_mean_of_its_windows(method):
+    engine = engine_for(method)
+    texts = GLAD[:7] + FURIOUS + [UNCLEAR] * 3
+    posts = frame(post(n, text, NOON + 500 * n * n) for n, text in enumerate(texts))
+    windows = pl.concat(step.windows for step in replay(engine, posts))
+    of = engine.model.estimator.of
+    mean = np.average(of(windows).shares, axis=0, weights=windows["posts"])
+    assert len(windows) > 10
+    assert of(windows.sum()).shares[0] == pytest.approx(mean, abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["adaptive", "prior", "paper", "lexicon"])
+def test_the_stages_add_only_the_columns_that_they_declare(method):
+    engine = engine_for(method)
+    observed = engine.observe(frame(in_order(FURIOUS[:3])))
+    declared = {**POSTS, **schemas.READ, **schemas.ASSIGNED, **schemas.CLASSIFIED}
+    assert dict(observed.schema) == declared
+    assert dict(engine.score(observed, WordEmotions.of()).schema) == declared | schemas.ADAPTED
+
+
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 6)), min_size=1, max_size=150))
+def test_neighbours_are_the_posts_of_the_same_event_within_reach(posts):
+    events, labels = map(np.array, zip(*posts, strict=True))
+    shown = np.eye(7, dtype=np.float32)[labels]
+    found = Neighbours().around(pl.Series(events), pl.Series(range(len(posts))), shown)
+    for event in set(events):
+        own = shown[events == event]
+        expected = [own[max(n - REACH, 0) : n + REACH + 1].sum(0) - own[n] for n in range(len(own))]
+        assert found[events == event] == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def test_earlier_batches_are_remembered_by_event_and_up_to_the_reach():
+    neighbours, shown = Neighbours(), np.eye(7, dtype=np.float32)
+    neighbours.around(pl.Series(["a"] * 99), pl.Series(range(99)), shown[[2] * 99])
+    found = neighbours.around(pl.Series(["b", "a"]), pl.Series([100, 100]), shown[[0, 0]])
+    assert found.tolist() == [[0] * 7, [0, 0, REACH, 0, 0, 0, 0]]

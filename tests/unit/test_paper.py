@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from tests.building import engine_for, frame, post, rows
-from weanstream.methods.paper import Paper
+from weanstream.methods.paper import PaperSolver
 from weanstream.network.graph import Graph
 from weanstream.network.refine import STEP, TOLERATED_ERROR
 from weanstream.network.words import WordEmotions
@@ -62,7 +62,7 @@ def algorithm_2(weights, epsilon, anchors):
 
 def solver(**options):
     table = pl.DataFrame({"word": list(THESAURUS), "column": list(THESAURUS.values())})
-    return Paper(table, **options)
+    return PaperSolver(table, **options)
 
 
 def solved(posts, warm=None, **options):

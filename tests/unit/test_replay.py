@@ -76,12 +76,12 @@ def test_row_order_changes_nothing(chance):
 def test_a_window_cut_by_slabs_is_printed_once_and_whole(monkeypatch):
     columns = ["event", "window_start", "posts"]
     whole = run(invented(2))[1].select(columns)
-    monkeypatch.setattr(replaying, "SLAB_BYTES", 1500)
+    monkeypatch.setattr(replaying, "BATCH_BYTES", 1500)
     assert_frame_equal(run(invented(2))[1].select(columns), whole)
 
 
 def test_a_network_reaches_back_a_day_and_no_further(monkeypatch):
-    monkeypatch.setattr(replaying, "SLAB_BYTES", 50)
+    monkeypatch.setattr(replaying, "BATCH_BYTES", 50)
     later = [post(hours, "暴雨，大桥", NOON + hours * HOUR) for hours in (12, 25)]
     posts, _ = run([post(0), *later], engine_for("paper"))
     assert posts["label"].to_list() == ["sad", "sad", "neutral"]

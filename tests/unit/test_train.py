@@ -16,7 +16,7 @@ from weanstream.records import LABELS
 from weanstream.settings import Scoring
 from weanstream.training import corpus, distil
 from weanstream.training.distant import emoticon_labelled
-from weanstream.training.lessons import UNKNOWN, cross_entropy
+from weanstream.training.examples import UNKNOWN, cross_entropy
 from weanstream.training.unlabelled import unlabelled_texts
 
 OPENINGS = ["今天", "这回", "楼下", "我觉得", "刚才", "周末", "家里", "路上", "晚上", "学校里"]

@@ -131,7 +131,7 @@ def test_every_method_has_every_view(method):
 def test_serve_takes_the_groups_method_and_refuses_another_model():
 
     scorers, fingerprint = Scorers(None, None), engine("lexicon").fingerprint("posts")
-    assert not scorers(replace(fingerprint, model="lexicon-flat")).intensity
+    assert not scorers(replace(fingerprint, model="lexicon-flat")).scorer.intensity
     with pytest.raises(StateError, match="--model and --lexicon"):
         scorers(replace(fingerprint, model="lexicon-0badf00d"))
 

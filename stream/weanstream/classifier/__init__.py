@@ -1,4 +1,4 @@
-"""The prior: a post's label probabilities from its own text and emoticons, with no event in mind.
+"""The classifier: a post's label probabilities from its own text and emoticons, with no event in mind.
 
 A text goes through passages, grammar, features and weights. models/README.md is the model card.
 """
@@ -30,8 +30,13 @@ def softmax(scores: Vectors) -> Vectors:
     return odds.T.copy()
 
 
+def says_something(probabilities: Vectors) -> Mask:
+    """False for a bare repost or mention. However many there are, they make no other post calm."""
+    return probabilities[:, -1] < 1
+
+
 class Classifier:
-    """A post's result never depends on the rest of its batch. Threads may share one prior."""
+    """A post's result never depends on the rest of its batch. Threads may share one classifier."""
 
     def __init__(self, weights: Weights, reader: TextReader, name: str) -> None:
         self.weights = weights
@@ -50,6 +55,8 @@ class Classifier:
         if len(rows := shares.nonzero()[0]):
             quoted = self._read(readings["quoted"][rows], readings["quoted_emoticons"][rows])
             vectors[rows] += shares[rows, None] * (quoted - vectors[rows])
+        # An advert is neutral, whatever its wording.
+        vectors[readings["spam"].to_numpy()] = np.eye(len(LABELS))[-1]
         return vectors
 
     def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Everything that training learns, and its file."""
 
+import json
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from weanstream.errors import InputError
 from weanstream.records import LABELS, Vectors
 
 _FILE = "prior.npz"
-_FORMAT = ("1", *LABELS, *(role.name for role in Role))
+_FORMAT = ("2", *LABELS, *(role.name for role in Role))
 """The file holds labels and roles by number, so a change to either is a change of format."""
 
 
@@ -29,6 +30,8 @@ class Weights:
     emoticons: pl.Enum
     table: Vectors
     """A column for each label. A row for each n-gram, emoticon and signal, then the bias."""
+    mix: Vectors
+    """The mean of its probabilities over posts of many events: the mix that it leans towards."""
 
     def __post_init__(self) -> None:
         rows = len(self.ngrams) + len(self.emoticons.categories) + SIGNALS + 1
@@ -75,6 +78,7 @@ class Weights:
             emotions=self.grammar.emotions,
             ngrams=self.ngrams.edges,
             emoticons=np.array(self.emoticons.categories.to_list(), str),
+            mix=self.mix,
             table=self.table.astype(np.float16),
         )
 
@@ -84,16 +88,25 @@ class Weights:
         path = folder / _FILE
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                if tuple(stored["format"]) != _FORMAT:
-                    raise InputError(f"{path} is in another format; train the model again")
+                version, *names = stored["format"]
+                if version not in ("1", _FORMAT[0]) or tuple(names) != _FORMAT[1:]:
+                    raise InputError(f"{path} is in a later format; upgrade weanstream")
                 weights = cls(
                     Grammar(Trie(stored["grammar"]), stored["roles"], stored["emotions"]),
                     Trie(stored["ngrams"]),
                     pl.Enum(stored["emoticons"].tolist()),
                     stored["table"].astype(np.float32),
+                    _mix_of_format_1(folder) if version == "1" else stored["mix"],
                 )
                 assert stored.zip is not None
                 checksums = np.array([part.CRC for part in stored.zip.infolist()], "<u4")
         except (OSError, KeyError, TypeError, ValueError, IndexError, zipfile.BadZipFile) as error:
             raise InputError(f"cannot read the model {path}: {error}") from error
         return weights, f"{zlib.crc32(checksums.tobytes()):08x}"
+
+
+def _mix_of_format_1(folder: Path) -> Vectors:
+    """That format kept C, the mean probabilities of each true label. Calibration means π·C = π."""
+    rows = json.loads((folder / "confusion.json").read_bytes())
+    steady = np.linalg.matrix_power(np.array([rows[label] for label in LABELS]), 200).mean(axis=0)
+    return np.asarray(steady / steady.sum(), np.float32)

@@ -47,6 +47,6 @@ def score(
     from weanstream.cli.display import print_table
 
     typer.echo(f"{label}{' (spam)' if scored['spam'][0] else ''}\n")
-    print_table(scored.select(LABELS if model.probabilistic else EMOTIONS))
+    print_table(scored.select(LABELS if model.scorer.probabilistic else EMOTIONS))
     if len(words):
         print_table(words.rename({"weight": f"for {label}"}))

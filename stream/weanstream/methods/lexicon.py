@@ -3,9 +3,13 @@
 As in the paper, negation and word order play no part, and a quoted chain is text like any other.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
+from weanstream.methods.protocol import Classified, Context, Solver
+from weanstream.methods.shares import as_shares
 from weanstream.records import EMOTIONS, LABELS, Vectors
 from weanstream.text.emoticons import EmoticonTable
 from weanstream.text.lexicon import STRONGEST
@@ -30,7 +34,9 @@ def emotion_words(readings: pl.DataFrame, reader: TextReader) -> pl.DataFrame:
 
     An emoticon that the lexicon lists takes its value from there, and not from the emoticon table.
     """
-    words = reader.segmenter.tokens(readings["own"] + " " + readings["quoted"])
+    words = reader.segmenter.tokens(
+        readings["topics"] + " " + readings["own"] + " " + readings["quoted"]
+    )
     emoticons = (
         readings.select(word=pl.concat_list("own_emoticons", "quoted_emoticons"))
         .with_row_index("row")
@@ -59,3 +65,31 @@ def lexicon_vectors(readings: pl.DataFrame, reader: TextReader, intensity: bool)
     np.add.at(vectors, (rows, columns), values)
     vectors[:, -1] = counts == 0
     return vectors
+
+
+def word_values(readings: pl.DataFrame, reader: TextReader, intensity: bool) -> pl.DataFrame:
+    """Row, word and LABELS for every occurrence of a lexicon entry."""
+    strength = pl.col("intensity") / STRONGEST if intensity else pl.lit(1)
+    values = {label: (strength * (pl.col("emotion") == label)).cast(pl.Float32) for label in LABELS}
+    return emotion_words(readings, reader).select("row", "word", **values)
+
+
+@dataclass(frozen=True)
+class LexiconMethod:
+    reader: TextReader
+    solver: Solver
+    intensity: bool = True
+
+    probabilistic = False
+    uses_network = False
+    network_alone = False
+
+    def classify(self, readings: pl.DataFrame) -> Classified:
+        values = lexicon_vectors(readings, self.reader, self.intensity)
+        return Classified(values, as_shares(values), np.ones(len(values), np.bool_))
+
+    def adapt(self, probabilities: Vectors, context: Context) -> Vectors:
+        return probabilities
+
+    def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:
+        return word_values(readings, self.reader, self.intensity)

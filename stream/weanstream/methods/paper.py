@@ -6,11 +6,14 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from weanstream.methods.lexicon import word_values
+from weanstream.methods.protocol import Classified, Context
 from weanstream.network.graph import Graph, Matrix, among, incidence
 from weanstream.network.propagate import Networks, propagate
 from weanstream.network.refine import refine
-from weanstream.network.words import NetworkFeatures, Solution, WordEmotions
+from weanstream.network.words import Solution, WordEmotions
 from weanstream.records import EMOTIONS, LABELS, Vectors
+from weanstream.text.reader import TextReader
 
 _K = len(EMOTIONS)
 _NOTHING = 0.01
@@ -33,7 +36,7 @@ def with_neutral(emotions: Vectors) -> Vectors:
 
 
 @dataclass(frozen=True)
-class Paper:
+class PaperSolver:
     thesaurus: pl.DataFrame
     epsilon: float = 0.25
     """ε, as a share of the mean link weight that a word of the event has."""
@@ -73,6 +76,26 @@ class Paper:
         mean = np.where(total > 0, total / np.maximum(words, 1), 1)
         return (self.epsilon * mean).astype(np.float32)
 
-    def combine(self, evidence: Vectors, features: NetworkFeatures) -> Vectors:
-        """Eq. 7. A post's emoticons teach the network, and do not score the post."""
-        return with_neutral(np.asarray(features.words @ features.vectors)[:, :_K])
+
+@dataclass(frozen=True)
+class Paper:
+    reader: TextReader
+    solver: PaperSolver
+    intensity: bool = True
+
+    probabilistic = False
+    uses_network = True
+    network_alone = True
+
+    def classify(self, readings: pl.DataFrame) -> Classified:
+        """A post's emoticons link its words, and do not score the post."""
+        sums = self.reader.emoticons.sums
+        shown = with_neutral(sums(readings["own_emoticons"]) + sums(readings["quoted_emoticons"]))
+        return Classified(shown, shown, shown[:, -1] == 0)
+
+    def adapt(self, probabilities: Vectors, context: Context) -> Vectors:
+        """Eq. 7."""
+        return with_neutral(np.asarray(context.network.words @ context.network.vectors)[:, :_K])
+
+    def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:
+        return word_values(readings, self.reader, self.intensity)

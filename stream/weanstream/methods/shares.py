@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from weanstream.records import LABELS, TOTALS
+from weanstream.records import LABELS, TOTALS, Vectors
 
 Floats = NDArray[np.float64]
 
@@ -68,6 +68,10 @@ class Estimator:
         centre = shares * (1 - pull) + pull / 2
         reach = np.sqrt(shares * (1 - shares) * (pull * (1 - pull)) + pull**2 / 4)
         return np.clip(centre - reach, 0.0, shares), np.clip(centre + reach, shares, 1.0)
+
+
+def as_shares(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / vectors.sum(axis=1, keepdims=True))
 
 
 def positive_share(shares: Floats) -> Floats:

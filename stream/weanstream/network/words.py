@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from weanstream.network.graph import (
     Graph,
@@ -17,7 +16,7 @@ from weanstream.network.graph import (
     incidence,
     node_keys,
 )
-from weanstream.records import LABELS, OTHER_EVENT, Vectors
+from weanstream.records import LABELS, Vectors
 
 BASE_WORD = ""
 """Stands for the event itself: its vector is the event's base rate."""
@@ -50,10 +49,6 @@ class NetworkFeatures:
     """The word emotions, and the weight of posts behind each."""
     words: Matrix
     """Which post holds which of them."""
-    lengths: Indexes
-    """Each post's number of words, known or not."""
-    related: NDArray[np.bool_]
-    """Whether each post's event is a real one, and not just where posts with none are put."""
     known: Indexes
     """The posts whose event has a network."""
     bases: Indexes
@@ -89,20 +84,15 @@ class WordEmotions:
         found = asked.join(held, on="key", maintain_order="left")
         return found["place"].to_numpy(), found["row"].to_numpy()
 
-    def features(
-        self, events: pl.Series, words: pl.Series, networks: pl.Series | None = None
-    ) -> NetworkFeatures:
-        """Look up posts, given as one event and one list of words each.
-
-        `networks` names each one's network, where that is not simply its event's.
-        """
-        networks = events if networks is None else networks
+    def features(self, networks: pl.Series, words: pl.Series) -> NetworkFeatures:
+        """Look up posts, given as one network's name and one list of words each."""
         flat, lengths = flatten(words)
         found, rows = self.find(node_keys(np.repeat(event_keys(networks), lengths), flat))
-        post = np.repeat(np.arange(len(events)), lengths)
-        holds = incidence(rows, np.bincount(post[found], minlength=len(events)), len(self.vectors))
-        related, bases = (events != OTHER_EVENT).to_numpy(), self.find(base_keys(networks))
-        return NetworkFeatures(self.vectors, self.posts, holds, lengths, related, *bases)
+        post = np.repeat(np.arange(len(networks)), lengths)
+        holds = incidence(
+            rows, np.bincount(post[found], minlength=len(networks)), len(self.vectors)
+        )
+        return NetworkFeatures(self.vectors, self.posts, holds, *self.find(base_keys(networks)))
 
 
 def base_keys(events: pl.Series) -> Keys:

@@ -2,7 +2,7 @@
 
 A file has no latency to keep down, so its networks are refreshed on a fixed grid: twice per
 network window, each time for the posts of the period that has just ended. That makes every
-refresh independent of the last, and all of a slab's are solved as one system.
+refresh independent of the last, and all of a batch's are solved as one system.
 """
 
 import operator
@@ -18,13 +18,14 @@ from weanstream.network.slices import LINKS, sampled
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.aggregate import memberships, window_totals
 from weanstream.pipeline.engine import Engine
+from weanstream.pipeline.neighbours import Neighbours
 from weanstream.pipeline.samples import is_sample
 from weanstream.pipeline.threads import assign_threads
 from weanstream.prefetch import prefetch_map
 from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
 
-SLAB_BYTES = 2_500_000
-"""Text per slab. It bounds the memory in use, whatever the size of the file."""
+BATCH_BYTES = 2_500_000
+"""Text per batch. It bounds the memory in use, whatever the size of the file."""
 
 _BYTES_PER_POST = 30
 _PERIODS = 2
@@ -41,15 +42,16 @@ class Step:
 
 
 class _Networks:
-    """Takes slabs in time order, and carries the rows that later slabs' networks still reach."""
+    """Takes batches in time order, and carries the rows that later networks still reach."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._period = engine.windows.reach // _PERIODS
+        self._neighbours = Neighbours()
         self._carried: list[pl.DataFrame] = []
 
     def scoring(self, observed: pl.DataFrame) -> Callable[[], pl.DataFrame]:
-        """Takes in the next slab, and gives the work of scoring it, for any thread to do."""
+        """Takes in the next batch, and gives the work of scoring it, to be done in turn."""
         engine = self._engine
         if not engine.model.uses_network:
             return lambda: engine.score(observed, WordEmotions.of())
@@ -70,14 +72,14 @@ class _Networks:
         wanted = networks.unique().implode()
         named = (rows.with_columns(event=self._network(later)) for later in range(_PERIODS))
         rows = pl.concat(part.filter(pl.col("event").is_in(wanted)) for part in named)
-        return lambda: engine.score(observed, engine.solve(rows), networks)
+        return lambda: engine.score(observed, engine.solve(rows), self._neighbours, networks)
 
     def _network(self, later: int) -> pl.Expr:
         """The name of the event's network that is refreshed so many periods after the post's."""
         return pl.col("events").hash() ^ (pl.col("period") + later * self._period).hash()
 
     def _add(self, members: pl.DataFrame) -> pl.DataFrame:
-        """Add a slab's rows to those carried, and return them all."""
+        """Add a batch's rows to those carried, and return them all."""
         new = members.filter("updates_network").with_columns(seen=pl.lit(0, pl.Int64), new=True)
         rows = pl.concat([*self._carried, new], how="diagonal")
         seen = (pl.col("seen").max() + pl.col("new").sum()).over("events", "slice")
@@ -88,7 +90,7 @@ class _Networks:
 
 
 class _Windows:
-    """Adds slabs up, and holds back the windows that the next slab may continue."""
+    """Adds batches up, and holds back the windows that the next batch may continue."""
 
     def __init__(self, engine: Engine) -> None:
         self._length = engine.windows.window
@@ -97,7 +99,7 @@ class _Windows:
         self._samples: list[pl.DataFrame] = []
 
     def step(self, scored: pl.DataFrame, following: pl.Series) -> Step:
-        """`following` holds the time of the next slab's first post, if there is one."""
+        """`following` holds the time of the next batch's first post, if there is one."""
         members = memberships(scored, self._length)
         windows = window_totals(members)
         if len(self._open):
@@ -117,11 +119,11 @@ class _Windows:
         return Step(scored, closed, alerts)
 
 
-def _slabs(posts: pl.DataFrame) -> list[pl.Series]:
-    """Row numbers in order of time and id, cut into runs of about SLAB_BYTES."""
+def _batches(posts: pl.DataFrame) -> list[pl.Series]:
+    """Row numbers in order of time and id, cut into runs of about BATCH_BYTES."""
     order = posts.select(pl.arg_sort_by("time", "id")).to_series()
     size = (posts["text"].str.len_bytes().gather(order).cast(pl.Int64) + _BYTES_PER_POST).cum_sum()
-    cuts = np.flatnonzero(np.diff(size.to_numpy() // SLAB_BYTES)) + 1
+    cuts = np.flatnonzero(np.diff(size.to_numpy() // BATCH_BYTES)) + 1
     return [order[start:end] for start, end in pairwise([0, *cuts.tolist(), len(order)])]
 
 
@@ -130,12 +132,12 @@ def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
     posts = assign_threads(posts, engine.watchlist)
     if posts.is_empty():
         return
-    slabs = _slabs(posts)
+    batches = _batches(posts)
     threads = min(_THREADS, pl.thread_pool_size())
-    observed = prefetch_map(lambda rows: engine.observe(posts[rows]), slabs, threads)
-    # Each slab's networks reach into the slabs before, but are solved apart from them.
+    observed = prefetch_map(lambda rows: engine.observe(posts[rows]), batches, threads)
+    # Each batch's networks reach into the batches before, but are solved apart from them.
     scored = prefetch_map(operator.call, map(_Networks(engine).scoring, observed), 1)
-    following = (posts["time"].gather(rows[:1]) for rows in [*slabs[1:], slabs[0].clear()])
+    following = (posts["time"].gather(rows[:1]) for rows in [*batches[1:], batches[0].clear()])
     windows = _Windows(engine)
     yield from prefetch_map(
         lambda pair: windows.step(*pair), zip(scored, following, strict=True), 1

@@ -77,6 +77,10 @@ def hashtags(raw: pl.Expr) -> pl.Expr:
     return names.list.filter(pl.element() != "").list.unique(maintain_order=True).fill_null([])
 
 
+def without_hashtags(folded: pl.Expr) -> pl.Expr:
+    return folded.str.replace_all(_HASHTAG, " ")
+
+
 def split_chain(folded: pl.Expr) -> pl.Expr:
     """A struct of the author's text and the quoted chain, which is null where there is none."""
     parted = folded.str.replace_all(_CHAIN, "\x00@").str.splitn("\x00", 2)

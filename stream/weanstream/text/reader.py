@@ -9,7 +9,7 @@ from weanstream.text import markup
 from weanstream.text.emoticons import EmoticonTable
 from weanstream.text.lexicon import Lexicon
 from weanstream.text.nodes import NodeFinder
-from weanstream.text.normalize import close_up, fold_and_shorten, masked_apply
+from weanstream.text.normalize import close_up, fold, fold_and_shorten, masked_apply
 from weanstream.text.segment import segmenter_for
 from weanstream.text.spam import is_spam
 
@@ -46,23 +46,29 @@ class TextReader:
         posts = pl.DataFrame(
             {"raw": raw, "folded": fold_and_shorten(markup.without_residue(raw))}
         ).select_seq(
-            markup.split_chain(pl.col("folded")).struct.unnest(),
+            markup.split_chain(markup.without_hashtags(pl.col("folded"))).struct.unnest(),
             hashtags=markup.hashtags(pl.col("raw")),
         )
         # Both parts are cleaned in one pass: the authors' texts, and under them the chains.
         parts, emoticons = self._clean(pl.concat([posts["own"], posts["quoted"]]))
         count = len(posts)
         own, quoted = parts[:count], parts[count:]
+        topics = self._topics(posts["hashtags"])
         columns = {
             "own": own,
             "quoted": quoted,
+            "topics": topics,
             "hashtags": posts["hashtags"],
             "own_emoticons": emoticons[:count],
             "quoted_emoticons": emoticons[count:],
-            "words": self.nodes.find(own + " " + quoted),
+            "words": self.nodes.find(topics + " " + own + " " + quoted),
             "spam": is_spam(own.zip_with(own != "", quoted)),
         }
         return pl.DataFrame(columns, READINGS)
+
+    def _topics(self, hashtags: pl.Series) -> pl.Series:
+        joined = hashtags.list.join(" ")
+        return masked_apply(joined, joined != "", lambda few: self._clean(fold(few))[0])
 
     def _clean(self, parts: pl.Series) -> tuple[pl.Series, pl.Series]:
         texts = markup.without_markup(parts)

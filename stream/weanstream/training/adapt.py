@@ -11,8 +11,8 @@ from weanstream.classifier.weights import Weights
 from weanstream.errors import InputError
 from weanstream.records import LABELS
 from weanstream.text.reader import TextReader
+from weanstream.training.examples import Source, TrainingSet
 from weanstream.training.fit import fit
-from weanstream.training.lessons import Lessons, Source
 from weanstream.training.train import Trained
 
 _FOLDS = 5
@@ -35,4 +35,4 @@ def adapt(base: Weights, reader: TextReader, posts: pl.DataFrame) -> Trained:
 
 
 def _corrected(base: Weights, reader: TextReader, posts: pl.DataFrame) -> Weights:
-    return fit(base, Lessons.of([Source.labelled(posts, _WEIGHT)], reader))
+    return fit(base, TrainingSet.of([Source.labelled(posts, _WEIGHT)], reader))

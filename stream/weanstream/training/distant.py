@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 
 from weanstream.text.reader import TextReader
-from weanstream.training.corpus import TRAINING_STREAMS, training_stream
-from weanstream.training.lessons import UNKNOWN, Source
+from weanstream.training.corpus import training_posts
+from weanstream.training.examples import UNKNOWN, Source
 
 _CLEAR_EMOTICON = 0.5
 
 
 def emoticon_labelled(folder: Path, reader: TextReader, weight: float) -> Source:
     """An emoticon tells which emotion a text leans to, but not whether its words show any."""
-    texts = pl.concat(training_stream(folder, name)["text"] for name in TRAINING_STREAMS)
+    texts = training_posts(folder)["text"]
     readings = reader.read(texts.filter(texts.str.contains(r"\[|\p{Extended_Pictographic}")))
     readings = readings.filter(pl.col("own").str.contains(r"\w\w") & ~pl.col("spam"))
     readings = readings.unique(["own", "own_emoticons"], keep="first", maintain_order=True)
@@ -22,4 +22,4 @@ def emoticon_labelled(folder: Path, reader: TextReader, weight: float) -> Source
     clear = sums.sum(axis=1) >= _CLEAR_EMOTICON
     shares = sums[clear] / sums[clear].sum(axis=1, keepdims=True)
     targets = np.pad(shares, ((0, 0), (0, 1)), constant_values=UNKNOWN)
-    return Source(readings["own"].filter(clear), targets, weight)
+    return Source(readings["own"].filter(clear), targets, weight, offset=True)

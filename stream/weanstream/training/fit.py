@@ -1,4 +1,6 @@
-"""Fits the prior's weights: multinomial logistic regression, by L-BFGS."""
+"""Fits the classifier's weights: multinomial logistic regression, by L-BFGS."""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,7 +14,7 @@ from weanstream.classifier.passages import ALPHABET, END, Passages
 from weanstream.classifier.trie import Trie
 from weanstream.classifier.weights import Weights
 from weanstream.records import EMOTIONS, LABELS, Vectors
-from weanstream.training.lessons import Lessons, cross_entropy
+from weanstream.training.examples import TrainingSet, cross_entropy
 
 _LONGEST_NGRAM = 3
 _MOST_NGRAMS = 160_000
@@ -23,38 +25,43 @@ _TYPICAL_VARIANCE = 0.08
 
 
 def blank_weights(grammar: Grammar, emoticons: pl.Series) -> Weights:
-    """A prior that has learnt nothing: each cue and emoticon points at its own emotion."""
+    """A classifier that has learnt nothing: each cue and emoticon points at its own emotion."""
     table = np.zeros((1 + len(emoticons) + SIGNALS + 1, len(LABELS)), np.float32)
-    weights = Weights(grammar, Trie(np.zeros(1, np.int64)), pl.Enum(emoticons), table)
+    even = np.full(len(LABELS), 1 / len(LABELS), np.float32)
+    weights = Weights(grammar, Trie(np.zeros(1, np.int64)), pl.Enum(emoticons), table, even)
     weights.of_signals[np.arange(SUMS), np.arange(SUMS) % len(EMOTIONS)] = 1
     return weights
 
 
-def fit(start: Weights, lessons: Lessons) -> Weights:
-    """Weights that suit the lessons and stray little from `start`, with the lessons' n-grams."""
-    parse = start.grammar.parse(Passages.of(lessons.texts))
-    ngrams = _commonest_ngrams(parse.passages, lessons.weights)
-    count = len(lessons.texts)
-    named = features.emoticon_entries(start.emoticons, lessons.emoticons)
+def fit(start: Weights, examples: TrainingSet) -> Weights:
+    """Weights that suit the examples and stray little from `start`, with the examples' n-grams."""
+    parse = start.grammar.parse(Passages.of(examples.texts))
+    ngrams = _commonest_ngrams(parse.passages, examples.weights)
+    count = len(examples.texts)
+    named = features.emoticon_entries(start.emoticons, examples.emoticons)
     blocks = [
         features.longest_ngrams(ngrams, parse.passages) @ ngrams.prefixes,
         named.matrix(count, len(start.of_emoticons)),
-        sparse.coo_array(features.signals(parse, lessons.emoticon_sums)),
+        sparse.coo_array(features.signals(parse, examples.emoticon_sums)),
         sparse.coo_array(np.ones((count, 1), np.float32)),
+        sparse.coo_array(examples.offsets),
     ]
-    change = _regress(sparse.csr_array(sparse.hstack(blocks)), lessons.scores(start), lessons)
+    change = _regress(sparse.csr_array(sparse.hstack(blocks)), examples.scores(start), examples)
+    change = change[: len(change) - examples.offsets.shape[1]]
 
     merged, places = start.ngrams.merged(ngrams)
     table = np.pad(start.of_ngrams, ((0, len(merged) - len(start.ngrams)), (0, 0)))
     table[places] += change[: len(ngrams)]
     others = start.table[len(start.ngrams) :] + change[len(ngrams) :]
-    return Weights(start.grammar, merged, start.emoticons, np.vstack([table, others]))
+    return replace(start, ngrams=merged, table=np.vstack([table, others]))
 
 
-def _regress(design: "sparse.csr_array[np.float32]", offsets: Vectors, lessons: Lessons) -> Vectors:
-    weights = lessons.weights[:, None]
-    penalties = _PENALTY / _leaning(design.sign().T @ (lessons.targets.clip(0) * weights)) ** 2
-    penalties[-SIGNALS - 1 :] = _SIGNAL_PENALTY
+def _regress(
+    design: "sparse.csr_array[np.float32]", offsets: Vectors, examples: TrainingSet
+) -> Vectors:
+    weights = examples.weights[:, None]
+    penalties = _PENALTY / _leaning(design.sign().T @ (examples.targets.clip(0) * weights)) ** 2
+    penalties[-SIGNALS - 1 - examples.offsets.shape[1] :] = _SIGNAL_PENALTY
     # Dividing by the root of the curvature lets rare and common n-grams converge together.
     curvature = _TYPICAL_VARIANCE * (design.power(2).T @ weights) + penalties
     units: Vectors = np.power(curvature, -0.5, dtype=np.float32)
@@ -64,10 +71,10 @@ def _regress(design: "sparse.csr_array[np.float32]", offsets: Vectors, lessons: 
 
     def objective(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         change = unscaled(flat)
-        losses, gradient = cross_entropy(offsets + design @ change, lessons.targets)
+        losses, gradient = cross_entropy(offsets + design @ change, examples.targets)
         pull = penalties * change
         slopes = design.T @ (gradient * weights) + pull
-        loss = (losses * lessons.weights).sum(dtype=float) + (pull * change).sum(dtype=float) / 2
+        loss = (losses * examples.weights).sum(dtype=float) + (pull * change).sum(dtype=float) / 2
         return loss, (slopes * units).ravel().astype(np.float64)
 
     best = optimize.minimize(

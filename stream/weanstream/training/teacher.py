@@ -1,6 +1,5 @@
 """A fine-tuned BERT that labels stream posts for the prior to learn from. Needs torch."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterator
 
@@ -10,15 +9,25 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from weanstream.records import LABELS, Vectors
-from weanstream.training.corpus import allowed_labels
+from weanstream.training.corpus import COMMENTS, targets
 
 BASE_MODEL = "google-bert/bert-base-chinese"
 
-_FROZEN_LAYERS = 3
-_MAX_TOKENS = 128
-_BATCH = 32
-_RATE = 6e-5
-_NAMES_AND_LINKS = r"https?://[!-~]+|@[\w-]+"
+_LAYERS = 9
+"""Of the twelve. The top three cost a third more time, and teach a linear student no more."""
+_FROZEN_LAYERS = 2
+_MAX_TOKENS = 80
+_BATCH = 48
+_RATE = 8e-5
+_OFFSET_RATE = 1e-2
+_NOT_THE_AUTHORS = r"https?://[!-~]+|(?:回复)?@[\w-]+|#[^#]{1,64}#"
+
+
+def _cross_entropy(scores: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """Love-or-joy costs the log of the two labels' sum."""
+    logs = scores.log_softmax(1)
+    partial = wanted.sum(1) > 1.5
+    return -torch.where(partial, logs[:, :2].logsumexp(1), (wanted * logs).sum(1)).mean()
 
 
 class Teacher:
@@ -27,6 +36,7 @@ class Teacher:
         # Dropout is slow on a CPU, and a single epoch does not overfit without it.
         self.encoder = AutoModel.from_pretrained(
             base,
+            num_hidden_layers=_LAYERS,
             add_pooling_layer=False,
             hidden_dropout_prob=0.0,
             attention_probs_dropout_prob=0.0,
@@ -34,21 +44,26 @@ class Teacher:
         self.head = torch.nn.Linear(self.encoder.config.hidden_size, len(LABELS))
 
     def fit(self, posts: pl.DataFrame, report: Callable[[str], None]) -> None:
-        """One epoch over posts with a text and a label, which may be partial."""
+        """One epoch over posts with a text, labels and the `set` that they come from."""
         self.encoder.embeddings.requires_grad_(False)
         self.encoder.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
-        allowed = torch.from_numpy(allowed_labels(posts["label"]))
+        wanted = torch.from_numpy(targets(posts))
+        sets = torch.from_numpy(posts["set"].rank("dense").cast(pl.Int64).to_numpy().copy())
+        sets *= torch.from_numpy((posts["set"] != COMMENTS).to_numpy())
+        offsets = torch.nn.Embedding(int(sets.max()) + 1, len(LABELS), padding_idx=0)
+        torch.nn.init.zeros_(offsets.weight)
         batches = list(self._batches(posts["text"], _BATCH))
         trained = [weights for weights in self.encoder.parameters() if weights.requires_grad]
         trained += self.head.parameters()
-        optimiser = torch.optim.AdamW(trained, lr=_RATE, fused=True)
+        groups = [{"params": trained}, {"params": offsets.parameters(), "lr": _OFFSET_RATE}]
+        optimiser = torch.optim.AdamW(groups, lr=_RATE, fused=True)
         for step, index in enumerate(np.random.default_rng(0).permutation(len(batches))):
             rows, tokens = batches[index]
             done = (step + 1) / len(batches)
             optimiser.param_groups[0]["lr"] = _RATE * min(done / 0.06, (1 - done) / 0.94)
             with torch.autocast("cpu", torch.bfloat16):
-                scores = self._scores(tokens).float().log_softmax(1)
-            loss = -scores.masked_fill(~allowed[rows], -math.inf).logsumexp(1).mean()
+                scores = self._scores(tokens).float()
+            loss = _cross_entropy(scores + offsets(sets[rows]), wanted[rows])
             loss.backward()
             torch.nn.utils.clip_grad_norm_(trained, 1.0)
             optimiser.step()
@@ -82,7 +97,7 @@ class Teacher:
 
     def _batches(self, texts: pl.Series, size: int) -> Iterator[tuple[list[int], torch.Tensor]]:
         """Texts of like length together, so that little of a batch is padding."""
-        plain = texts.str.replace_all(_NAMES_AND_LINKS, "").to_list()
+        plain = texts.str.replace_all(_NOT_THE_AUTHORS, "").to_list()
         tokens = self.tokenizer(plain, truncation=True, max_length=_MAX_TOKENS)["input_ids"]
         shuffled = np.random.default_rng(0).permutation(len(tokens)).tolist()
         order = sorted(shuffled, key=lambda row: len(tokens[row]))

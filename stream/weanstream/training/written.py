@@ -15,7 +15,7 @@ from weanstream.classifier.trie import Trie
 from weanstream.records import EMOTIONS, LABELS
 from weanstream.text.lexicon import Lexicon
 from weanstream.text.normalize import fold_and_shorten
-from weanstream.training.lessons import Source
+from weanstream.training.examples import Source
 
 _TEXTS = Path(__file__).with_name("texts")
 _NEGATED = {

@@ -1,4 +1,4 @@
-"""What the prior is trained on: texts, each with a target and a weight."""
+"""What the classifier is trained on: texts, each with a target and a weight."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from weanstream.classifier import softmax
 from weanstream.classifier.weights import Weights
 from weanstream.records import Vectors
 from weanstream.text.reader import TextReader
-from weanstream.training.corpus import allowed_labels
+from weanstream.training.corpus import targets
 
 UNKNOWN = -1.0
 
@@ -24,40 +24,43 @@ class Source:
     targets: Vectors
     """Probabilities. A partial label has 1 for both love and joy, or UNKNOWN for neutral."""
     weight: float = 1.0
-    offsets: Vectors | None = None
-    """Log-odds that each text owes to how it was gathered, and that the prior must not learn."""
+    offset: bool = False
+    """Whether it draws its lines between labels, or was gathered, unlike the posts to be scored.
+    Such a source gets a bias of its own, which the classifier does not keep."""
 
     @classmethod
-    def labelled(cls, posts: pl.DataFrame, weight: float = 1.0) -> "Source":
-        return cls(posts["text"], allowed_labels(posts["label"]).astype(np.float32), weight)
+    def labelled(
+        cls, posts: pl.DataFrame, weight: float = 1.0, *, offset: bool = False
+    ) -> "Source":
+        return cls(posts["text"], targets(posts), weight, offset)
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     texts: pl.Series
     emoticons: pl.Series
     emoticon_sums: Vectors
     targets: Vectors
     weights: Vectors
     offsets: Vectors
+    """A 0/1 column for each source that has an offset."""
 
     @classmethod
-    def of(cls, sources: Sequence[Source], reader: TextReader) -> "Lessons":
+    def of(cls, sources: Sequence[Source], reader: TextReader) -> "TrainingSet":
         posts = pl.concat(_deciding_part(reader.read(source.texts)) for source in sources)
         weights = np.array([source.weight for source in sources], np.float32)
+        sizes, offset = [len(x.texts) for x in sources], [x.offset for x in sources]
         return cls(
             posts["text"],
             posts["emoticons"],
             reader.emoticons.sums(posts["emoticons"]),
             np.vstack([source.targets for source in sources]),
-            weights.repeat([len(source.texts) for source in sources]),
-            np.vstack(
-                [np.zeros_like(x.targets) if x.offsets is None else x.offsets for x in sources]
-            ),
+            weights.repeat(sizes),
+            np.eye(len(sources), dtype=np.float32)[:, offset].repeat(sizes, axis=0),
         )
 
     def scores(self, weights: Weights) -> Vectors:
-        return weights.scores(self.texts, self.emoticons, self.emoticon_sums) + self.offsets
+        return weights.scores(self.texts, self.emoticons, self.emoticon_sums)
 
 
 def cross_entropy(scores: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:
