@@ -15,8 +15,7 @@ from weanstream.methods.model import Model
 from weanstream.records import LABELS
 from weanstream.settings import Scoring
 from weanstream.training import corpus, distil
-from weanstream.training.distant import emoticon_labelled
-from weanstream.training.examples import UNKNOWN, cross_entropy
+from weanstream.training.examples import cross_entropy
 from weanstream.training.unlabelled import unlabelled_texts
 
 OPENINGS = ["今天", "这回", "楼下", "我觉得", "刚才", "周末", "家里", "路上", "晚上", "学校里"]
@@ -125,27 +124,16 @@ def test_held_out_posts_and_events_are_never_trained_on(data):
         rows = [{"event": event, "text": event} for event in events]
         write_lines(data / "streams" / f"{name}.jsonl.gz", rows)
     unseen = set(events.filter(corpus.held_out_events(events)))
-    texts = set(unlabelled_texts(data, pl.Series(["前半句，后半句"])))
+    sets = {corpus.COMMENTS: pl.DataFrame({"text": ["评论"]})}
+    sets["smp-usual"] = pl.DataFrame({"text": ["前半句，后半句"]})
+    texts = set(unlabelled_texts(data, sets))
     assert unseen
-    assert texts == set(events) - unseen | {"前半句，", "后半句", "前半句，后半句"}
+    assert texts == set(events) - unseen | {"前半句，", "后半句"}
 
 
-@pytest.mark.parametrize(
-    "target", [[0, 0, 0.7, 0.3, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0], [0, 0.5, 0.5, 0, 0, 0, UNKNOWN]]
-)
+@pytest.mark.parametrize("target", [[0, 0, 0.7, 0.3, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0]])
 def test_the_gradient_matches_the_loss_for_whole_and_partial_labels(target):
     scores, nudge = np.random.default_rng(0).normal(size=(2, 1, len(LABELS)))
     loss, gradient = cross_entropy(scores, np.array([target]))
     nudged, _ = cross_entropy(scores + 1e-6 * nudge, np.array([target]))
     assert (nudged - loss) / 1e-6 == pytest.approx((gradient * nudge).sum(), rel=1e-3)
-
-
-def test_an_emoticon_labels_its_post_and_is_hidden(data):
-    texts = ["下雨了[悲伤]", "下雨了[悲伤]", "[怒]", "没有表情"]
-    for name in corpus.TRAINING_STREAMS:
-        write_lines(
-            data / "streams" / f"{name}.jsonl.gz", [{"event": "a", "text": x} for x in texts]
-        )
-    source = emoticon_labelled(data, Model.load(Scoring()).reader, 1)
-    assert source.texts.to_list() == ["下雨了"]
-    assert LABELS[source.targets.argmax()] == "sad"

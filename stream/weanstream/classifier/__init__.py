@@ -1,4 +1,4 @@
-"""The classifier: a post's label probabilities from its own text and emoticons, with no event in mind.
+"""The classifier: a post's probabilities from its own text and emoticons, with no event in mind.
 
 A text goes through passages, grammar, features and weights. models/README.md is the model card.
 """

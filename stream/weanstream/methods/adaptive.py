@@ -57,6 +57,8 @@ class Adaptive(ClassifierAlone):
     """How many of the network's posts π counts as, in the base rate."""
     floor: float = 0.04
     """Added to both sides of a ratio, so that no crowd can rule an emotion out."""
+    limit: float = 1.5
+    """The most that an event adds to or takes from a label's log-odds. A clear post stays clear."""
 
     uses_network = True
 
@@ -68,14 +70,15 @@ class Adaptive(ClassifierAlone):
         base[network.known] += (rates - usual) * (posts / (posts + self.training_posts))
 
         mix = context.neighbours + self.base_posts * base
-        scores = np.log(probabilities + np.float32(1e-6))
-        scores += self.mix_weight * self._log_ratio(mix / (mix @ _ONES), usual)
+        shift = self.mix_weight * self._log_ratio(mix / (mix @ _ONES), usual)
 
         words = network.words[network.known]
         count = np.diff(words.indptr).astype(np.float32)[:, None]
         mean = (words @ network.vectors) / np.maximum(count, 1)
-        scores[network.known] += self.word_weight * np.sqrt(count) * self._log_ratio(mean, rates)
-        return softmax(scores)
+        shift[network.known] += self.word_weight * np.sqrt(count) * self._log_ratio(mean, rates)
+        return softmax(
+            np.log(probabilities + np.float32(1e-6)) + shift.clip(-self.limit, self.limit)
+        )
 
     def _log_ratio(self, these: NDArray[np.floating], those: Vectors) -> Vectors:
         return np.asarray(np.log((these + self.floor) / (those + self.floor)))

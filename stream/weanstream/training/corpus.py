@@ -33,6 +33,7 @@ _OUR_LABELS = Path(__file__).with_name("labels")
 _CODES = dict(zip("ljasfun", LABELS, strict=True))
 _SECOND = 0.3
 """The part of a target that goes to a second label, which would do as well."""
+_OPTIONAL = ("comments-train", "nlpcc2014-expressions", "nlpcc2013-sentences")
 _COLUMNS = ("id", "text", "label", "second")
 
 
@@ -98,16 +99,16 @@ def training_sets(folder: Path) -> dict[str, pl.DataFrame]:
 
 @lru_cache(maxsize=1)
 def streams(folder: Path) -> pl.DataFrame:
-    """Id, event, text, created_at and stream of TRAINING_STREAMS. No rows without streams/."""
+    """Id, event, text, created_at and stream of those TRAINING_STREAMS that the folder has."""
     text = pl.String()
     parts = [
         pl.DataFrame(schema=dict.fromkeys(("id", "event", "text", "created_at", "stream"), text))
     ]
-    for name in TRAINING_STREAMS if (folder / "streams").is_dir() else ():
-        path = folder / "streams" / f"{name}.jsonl.gz"
-        posts = read_lines(path, ("created_at",), id=text, event=text, text=text)
-        parts.append(posts.with_columns(stream=pl.lit(name)))
-    return pl.concat(parts)
+    for name in TRAINING_STREAMS:
+        if (path := folder / "streams" / f"{name}.jsonl.gz").exists():
+            posts = read_lines(path, ("id", "created_at"), event=text, text=text)
+            parts.append(posts.with_columns(stream=pl.lit(name)))
+    return pl.concat(parts, how="diagonal")
 
 
 def training_posts(folder: Path) -> pl.DataFrame:
@@ -143,7 +144,10 @@ def read_lines(path: Path, optional: tuple[str, ...] = (), **schema: pl.DataType
 
 
 def _labelled(folder: Path, name: str) -> pl.DataFrame:
-    return read_labelled(folder / "labelled" / f"{name}.jsonl.gz")
+    path = folder / "labelled" / f"{name}.jsonl.gz"
+    if name in _OPTIONAL and not path.exists():
+        return pl.DataFrame(schema=dict.fromkeys((*_COLUMNS, "event"), pl.String))
+    return read_labelled(path)
 
 
 def _reserved_events(folder: Path) -> list[str]:

@@ -12,8 +12,6 @@ from weanstream.records import Vectors
 from weanstream.text.reader import TextReader
 from weanstream.training.corpus import targets
 
-UNKNOWN = -1.0
-
 _HAPPY = slice(0, 2)
 _FEW_CHARACTERS = 4
 
@@ -22,7 +20,7 @@ _FEW_CHARACTERS = 4
 class Source:
     texts: pl.Series
     targets: Vectors
-    """Probabilities. A partial label has 1 for both love and joy, or UNKNOWN for neutral."""
+    """Probabilities. A partial label has 1 for both love and joy."""
     weight: float = 1.0
     offset: bool = False
     """Whether it draws its lines between labels, or was gathered, unlike the posts to be scored.
@@ -65,10 +63,7 @@ class TrainingSet:
 
 def cross_entropy(scores: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:
     """Each row's loss, and its gradient. Love-or-joy costs the log of the two labels' sum."""
-    # Where neutral is unknown, only the six emotions compete.
-    known = targets != UNKNOWN
-    predicted = softmax(np.where(known, scores, -np.inf)) + np.float32(1e-9)
-    targets = targets * known
+    predicted = softmax(scores) + np.float32(1e-9)
     loss = -np.einsum("pl,pl->p", targets, np.log(predicted))
     gradient = predicted - targets
     partial = (targets[:, 0] + targets[:, 1] > 1.5).nonzero()[0]

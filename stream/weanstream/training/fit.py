@@ -60,7 +60,7 @@ def _regress(
     design: "sparse.csr_array[np.float32]", offsets: Vectors, examples: TrainingSet
 ) -> Vectors:
     weights = examples.weights[:, None]
-    penalties = _PENALTY / _leaning(design.sign().T @ (examples.targets.clip(0) * weights)) ** 2
+    penalties = _PENALTY / _leaning(design.sign().T @ (examples.targets * weights)) ** 2
     penalties[-SIGNALS - 1 - examples.offsets.shape[1] :] = _SIGNAL_PENALTY
     # Dividing by the root of the curvature lets rare and common n-grams converge together.
     curvature = _TYPICAL_VARIANCE * (design.power(2).T @ weights) + penalties

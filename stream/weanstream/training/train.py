@@ -16,7 +16,6 @@ from weanstream.records import Vectors
 from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 from weanstream.training import corpus, written
-from weanstream.training.distant import emoticon_labelled
 from weanstream.training.distil import Taught
 from weanstream.training.examples import Source, TrainingSet, cross_entropy
 from weanstream.training.fit import blank_weights, fit
@@ -29,7 +28,6 @@ _OTHER_LABELLED = 0.7
 _GENERATED = 0.3
 _WRITTEN = 1.5
 _TAUGHT = 0.7
-_EMOTICON_LABELLED = 0.2
 _USUAL_POSTS = 10_000
 
 
@@ -93,8 +91,6 @@ def _sources(
     ]
     sources.append(written.generated_texts(reader.thesaurus, _GENERATED))
     sources.append(Source.labelled(written.written_posts(), _WRITTEN))
-    if (folder / "streams").is_dir():
-        sources.append(emoticon_labelled(folder, reader, _EMOTICON_LABELLED))
     if taught:
         # The teacher often misses negation and takes names for feelings, and must not teach that.
         sound = ~grammar.parse(Passages.of(reader.read(taught.texts)["own"])).subtle
