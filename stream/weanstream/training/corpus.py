@@ -25,7 +25,7 @@ LABEL_NAMES = {label: label for label in (*LABELS, HAPPY)} | {
 }
 TRAINING_STREAMS = ("threads-2010-2014", "trending-2019", "trending-2023", "mixed")
 COMMENTS = "comments"
-"""The set whose labels follow our own definitions. Every other set has an offset from it."""
+"""The set whose labels follow our own definitions."""
 
 Split = Literal["train", "tune", "test"]
 
@@ -114,7 +114,7 @@ def streams(folder: Path) -> pl.DataFrame:
 def training_posts(folder: Path) -> pl.DataFrame:
     """The streams' posts that may be learnt from without labels."""
     posts = streams(folder)
-    return posts.filter(~held_out_events(posts["event"]) | (pl.col("stream") == "mixed"))
+    return posts.filter(~held_out_events(posts["event"]))
 
 
 def allowed_labels(labels: pl.Series) -> NDArray[np.bool_]:

@@ -20,6 +20,7 @@ _LONGEST_NGRAM = 3
 _MOST_NGRAMS = 160_000
 _PENALTY = 0.2
 _SIGNAL_PENALTY = 5.0
+_OFFSET_PENALTY = 0.01
 _ITERATIONS = 35
 _TYPICAL_VARIANCE = 0.08
 
@@ -61,7 +62,9 @@ def _regress(
 ) -> Vectors:
     weights = examples.weights[:, None]
     penalties = _PENALTY / _leaning(design.sign().T @ (examples.targets * weights)) ** 2
-    penalties[-SIGNALS - 1 - examples.offsets.shape[1] :] = _SIGNAL_PENALTY
+    first_offset = len(penalties) - examples.offsets.shape[1]
+    penalties[first_offset - SIGNALS - 1 : first_offset] = _SIGNAL_PENALTY
+    penalties[first_offset:] = _OFFSET_PENALTY
     # Dividing by the root of the curvature lets rare and common n-grams converge together.
     curvature = _TYPICAL_VARIANCE * (design.power(2).T @ weights) + penalties
     units: Vectors = np.power(curvature, -0.5, dtype=np.float32)

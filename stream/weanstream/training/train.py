@@ -25,6 +25,8 @@ _TABLES = ("emoticons.tsv", "thesaurus.tsv")
 # What a text of each source counts for, chosen on the held-out sets.
 _LABELLED = {corpus.COMMENTS: 1.5, "smp-usual": 1.0, "smp-virus": 1.5, "nlpcc": 2.0}
 _OTHER_LABELLED = 0.7
+_NO_OFFSET = (corpus.COMMENTS, "smp-usual")
+"""General posts are scored too. An offset for them costs .03 of macro-F1 and gains comments none."""
 _GENERATED = 0.3
 _WRITTEN = 1.5
 _TAUGHT = 0.7
@@ -86,7 +88,7 @@ def _sources(
     folder: Path, reader: TextReader, grammar: Grammar, taught: Taught | None
 ) -> list[Source]:
     sources = [
-        Source.labelled(posts, _LABELLED.get(name, _OTHER_LABELLED), offset=name != corpus.COMMENTS)
+        Source.labelled(posts, _LABELLED.get(name, _OTHER_LABELLED), offset=name not in _NO_OFFSET)
         for name, posts in corpus.training_sets(folder).items()
     ]
     sources.append(written.generated_texts(reader.thesaurus, _GENERATED))
