@@ -81,6 +81,9 @@ def test_behaviour(case):
         ("不给退款气死我了", "anger"),
         ("不生气不难过", "neutral"),
         ("特别喜欢这首歌", "love"),
+        ("#示例甲为示例乙打call#烂片", "anger"),
+        ("#示例甲新片太好看了#", "neutral"),
+        ("#青禾镇暴雨[怒]", "anger"),
     ],
 )
 def test_label(text, expected):

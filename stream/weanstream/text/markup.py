@@ -11,7 +11,7 @@ HASHTAG = "|".join(
     [
         r"[#＃][^#＃\r\n]{0,63}[^#＃\s][#＃]",
         r"[#＃][^#＃\r\n]{1,64}[#＃](?:\s|$)",  # otherwise, in `#雨 #救援`, that # opens a tag
-        r"(?-u:\B)[#＃][0-9]{0,8}\p{L}[\p{L}0-9_·]{1,31}(?:[\s\u200b@\[]|$)",
+        r"(?-u:\B)[#＃][0-9]{0,8}\p{L}[\p{L}0-9_·]{1,31}([\s\u200b@\[]|$)",
     ]
 )
 """Closed, or open as Douyin writes it. A match may end in the character after the tag."""
@@ -78,7 +78,8 @@ def hashtags(raw: pl.Expr) -> pl.Expr:
 
 
 def without_hashtags(folded: pl.Expr) -> pl.Expr:
-    return folded.str.replace_all(_HASHTAG, " ")
+    """Links go too, since one's `#fragment` would pair with the next mark."""
+    return folded.str.replace_all(f"{_LINK}|{HASHTAG}", " $1")
 
 
 def split_chain(folded: pl.Expr) -> pl.Expr:
