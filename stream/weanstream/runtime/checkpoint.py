@@ -14,6 +14,7 @@ import polars as pl
 from weanstream.alerts.dates import DateCheck
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.engine import Engine
+from weanstream.pipeline.neighbours import Neighbours
 from weanstream.pipeline.output import json_lines
 from weanstream.ports import ClosedWindowsError, Fetched, Move, Ports
 from weanstream.posts.decode import decode_messages
@@ -54,6 +55,7 @@ class Checkpoint:
         self._outputs = outputs
         self._vocabulary = Vocabulary(ports.store)
         self._dates = DateCheck(engine.watchlist.default.max_age, ports.monitor)
+        self._neighbours = Neighbours()
         self._warned = 0
 
     def read(
@@ -143,4 +145,4 @@ class Checkpoint:
         if not self._engine.model.uses_network:
             return self._engine.score(observed, WordEmotions.of())
         events = observed["events"].explode().drop_nulls().unique().to_list()
-        return self._engine.score(observed, self._vocabulary.of(events))
+        return self._engine.score(observed, self._vocabulary.of(events), self._neighbours)
