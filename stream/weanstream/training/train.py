@@ -26,7 +26,7 @@ _TABLES = ("emoticons.tsv", "thesaurus.tsv")
 _LABELLED = {corpus.COMMENTS: 1.5, "smp-usual": 1.0, "smp-virus": 1.5, "nlpcc": 2.0}
 _OTHER_LABELLED = 0.7
 _NO_OFFSET = (corpus.COMMENTS, "smp-usual")
-"""General posts are scored too. An offset for them costs .03 of macro-F1 and gains comments none."""
+"""General posts are scored too. Their offset would cost them macro-F1, and gain comments none."""
 _GENERATED = 0.3
 _WRITTEN = 1.5
 _TAUGHT = 0.7
