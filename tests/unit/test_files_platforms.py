@@ -308,3 +308,17 @@ def test_the_command_fails_if_most_rows_are_set_aside(tmp_path):
     assert run.returncode == 1
     assert run.stderr.startswith("Most rows were set aside (2 of 3).")
     assert '"type":"post"' in run.stdout
+
+
+def test_files_that_each_number_their_rows(tmp_path):
+    for name, text in (("a", "水漫到一楼"), ("b", "桥修好了")):
+        save(tmp_path, f"{name}.csv", f"id,text\n1,{text}\n2,大家注意安全\n")
+    assert "4 rows read: 3 posts, 1 repeated" in told(read(tmp_path))
+
+
+def test_a_first_level_comment_beside_a_reply_is_its_parent(tmp_path):
+    rows = "评论ID,评论内容,笔记ID,一级评论ID,一级评论内容\n1,修好了吗,n,,\n2,没有,n,1,修好了吗\n"
+    assert columns(save(tmp_path, "a.csv", rows), "id", "text", "parent_id", "root_id") == [
+        ("1", "修好了吗", "n", "n"),
+        ("2", "没有", "1", "n"),
+    ]

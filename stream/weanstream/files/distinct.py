@@ -81,6 +81,9 @@ def _several_posts() -> pl.Expr:
     one_time = (minute.n_unique() == 1).over("id") & minute.is_not_null()
     in_a_file = (varied(text, "source") & varied(author, "source")).any().over("id")
     strangers = in_a_file | (varied(text) & varied(author) & ~one_time)
+    # Files often number their rows from 1.
+    small = pl.col("id").str.contains("^[0-9]{1,6}$")
+    strangers |= small & varied(pl.col("source")) & varied(text.str.head(4))
     contents = varied(pl.struct("text", "time", "author"))
     return ((origin == WEAK) & contents) | ((origin == GUESSED) & strangers)
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import filterfalse, islice
+from itertools import chain, compress, islice
 from typing import IO, Any
 
 import polars as pl
@@ -30,22 +30,24 @@ def json_line_chunks(
     blocks: Iterable[list[str]], names: Mapping[str, str], account: Account, name: str
 ) -> Iterator[Chunk]:
     first = 1
-    for lines in blocks:
+    for block in blocks:
+        pieces = (piece.encode().removesuffix(b"\n") for piece in block)
+        lines = list(chain.from_iterable(piece.split(b"\n") for piece in pieces))
         numbers: Sequence[int] = range(first, first + len(lines))
         first += len(lines)
-        if any(map(str.isspace, lines)):
-            numbers = [at for at, line in zip(numbers, lines, strict=True) if not line.isspace()]
-            lines = list(filterfalse(str.isspace, lines))
+        if not all(map(bytes.strip, lines)):
+            numbers = list(compress(numbers, map(bytes.strip, lines)))
+            lines = list(filter(bytes.strip, lines))
         found = find_in_messages(lines, names)
         _note_rivals(found, names, account, name)
         yield _found_chunk(found, numbers, partial(_line_value, lines))
 
 
-def _line_value(lines: list[str], row: int) -> Any:
+def _line_value(lines: list[bytes], row: int) -> Any:
     try:
         return parse_json(lines[row])
     except ValueError:
-        return lines[row].removesuffix("\n")
+        return lines[row].decode()
 
 
 def document_values(text: IO[str]) -> Iterator[tuple[int, Any]]:

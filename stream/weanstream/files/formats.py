@@ -48,7 +48,7 @@ def source_chunks(
         kind = reading.input_format
         if kind == "json" or (kind == "auto" and _is_json(source, sample)):
             if _is_json_lines(source, sample):
-                chunks = documents.json_line_chunks(map(split_lines, blocks), names, account, name)
+                chunks = documents.json_line_chunks(blocks, names, account, name)
             else:
                 text.seek(0)  # a document may be one long line, which `blocks` would cut
                 values = documents.document_values(text)
@@ -92,6 +92,8 @@ def _is_json_lines(source: Source, sample: list[str]) -> bool:
     start, lines = sample[0].strip(), [line.strip() for line in sample]
     if source.suffix in JSON_LINES and start not in ("{", "[") and not start.startswith("[{"):
         return True
+    if source.suffix == ".json" and len(lines) == 1:
+        return False
     whole = sum(line.startswith("{") and line.endswith("}") for line in lines)
     unfinished = sum(line.endswith((",", "{", "[")) for line in lines)
     one_document = len(start) > limits.MESSAGE_BYTES // 4 or bool(

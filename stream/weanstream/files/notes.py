@@ -63,8 +63,13 @@ class FileNotes:
         # Replies come after the post that holds them, and so perhaps after the sample.
         read = pl.concat(column.head(10 * size) for column in chunk.columns.values()).drop_nulls()
         for column in sample:
-            unread = column.filter(~column.is_in(read.implode()))
-            if _NOT_POSTS.search(column.name) or not unread.str.contains(_PROSE).any():
+            if _NOT_POSTS.search(column.name):
+                continue
+            prose = column.filter(column.str.contains(_PROSE))
+            if (
+                prose.is_empty()
+                or (unread := prose.filter(~prose.is_in(read.implode()))).is_empty()
+            ):
                 continue
             known = "\n".join(read.filter(read.str.contains(_PROSE)))
             found = unread.str.extract_all(_PROSE).explode().drop_nulls().head(200)

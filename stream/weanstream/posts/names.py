@@ -64,7 +64,8 @@ def _match(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Match
     is_post = found["time"] or found["day"] or find(f"{aliases.WORK_IDS} {aliases.POST_IDS}")
     titled = found["title"][:1] if is_post else []
     others = (
-        find(aliases.BODY)
+        find(aliases.OTHER_COMMENT)
+        or find(aliases.BODY)
         or find(aliases.LOOSE_TEXT)
         or find(aliases.REPLY_TEXT)
         or described
@@ -74,6 +75,7 @@ def _match(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Match
     _settle_ids(columns, found)
     if "text" in given or texts[:1] == found["title"][:1]:
         found["title"] = []
+    found["parent_id"] += [at for at in find("一级评论id") if at not in found["id"][:1]]
     if find("cid"):  # Douyin's name for the parent is other sites' for the reply's own id
         found["parent_id"] += find("reply_id")
     if find("video_id") and not found["original_id"]:  # on other platforms, the media file's
@@ -103,9 +105,7 @@ def _settle_ids(columns: _Columns, found: dict[str, list[int]]) -> None:
         posts = [at for at in posts if at not in find("mid")]
     text = set(found["text"][:1])
     whole_work = found["title"] or text & set(find(aliases.DESCRIPTION))
-    worded = text & set(
-        find(f"{aliases.COMMENT_TEXT} {aliases.LOOSE_COMMENT} {aliases.REPLY_TEXT}")
-    )
+    worded = text & set(find(aliases.ANY_COMMENT))
     if worded or find(aliases.COMMENT_SIGNS):
         found["original_id"] = works + posts + found["original_id"]
         found["short_id"] = found["title"] = []

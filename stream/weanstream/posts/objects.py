@@ -147,7 +147,8 @@ def to_columns(rows: Sequence[Any], roles: Sequence[str]) -> dict[str, pl.Series
     columns = {}
     for role in roles:
         values = list(map(attrgetter(role), rows))
-        if role == "text" or values.count(None) < len(values):
+        # Counting is slow among strings, and so left for the columns that start empty.
+        if role == "text" or any(values[:1]) or values.count(None) < len(values):
             try:
                 columns[role] = pl.Series(role, values, dtype=pl.String)
             except TypeError:  # some are integers

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 
 import polars as pl
 
@@ -61,7 +62,7 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
     """`columns` has a `text`, and any of the other roles in `names`."""
     reasons: dict[int, str] = {}
     size = len(columns["text"])
-    absent = {kind: _nulls(kind, size) for kind in set(POSTS.values())}
+    absent = cache(partial(_nulls, size=size))
 
     def reject(rows: pl.Series, reason: str) -> None:
         if rows.any():
@@ -69,7 +70,7 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
 
     def tidy(role: str) -> pl.Series:
         if role not in columns:
-            return absent[pl.String()]
+            return absent(pl.String())
         values = (clean_ids if role.endswith(("id", "author")) else _strip)(columns[role])
         blank = values.is_in(_BLANKS) if role.endswith("id") else values == ""
         return values.set(blank.fill_null(False), None) if blank.any() else values
@@ -91,11 +92,10 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
         if (role in columns) and _longest(fields[role]) > limit:
             reject(fields[role].str.len_chars() > limit, reason)
 
-    events = absent[POSTS["events"]]
     if reading.event or "event" in columns:
         given = (reading.event or "").strip()
         names = pl.repeat(given, size, eager=True) if given else tidy("event")
-        events = _as_lists(names)
+        events = fields["events"] = _as_lists(names)
         if _longest(names) > limits.EVENTS:
             reject(events.list.len() > limits.EVENTS, _MANY_EVENTS)
             longest = events.list.eval(pl.element().str.len_chars()).list.max()
@@ -114,8 +114,9 @@ def shape_posts(columns: Mapping[str, pl.Series], reading: Reading) -> Shaped:
     if not columns.keys().isdisjoint(_ANSWERED):
         fields |= thread_ids(fields["id"], *map(tidy, _ANSWERED))
 
-    fields["events"] = events
-    posts = pl.DataFrame({name: fields.get(name, absent[kind]) for name, kind in POSTS.items()})
+    posts = pl.DataFrame(
+        {name: fields[name] if name in fields else absent(kind) for name, kind in POSTS.items()}
+    )
     rounded = posts["id"].str.contains(ROUNDED).arg_true()
     if len(rounded):
         short = tidy("short_id").gather(rounded).str.head(limits.ID_CHARS)
