@@ -1,12 +1,17 @@
 """Stores filled with posts, and servers and browsers to look at them."""
 
 import shutil
+import signal
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import count
+from pathlib import Path
 from threading import Thread
 
+import httpx
 import polars as pl
 from playwright.sync_api import Browser, sync_playwright
 from starlette.types import ASGIApp
@@ -20,13 +25,16 @@ from weanstream.records import POSTS
 from weanstream.runtime.memory_monitor import MemoryMonitor
 from weanstream.runtime.refresh import Refresher
 from weanstream.runtime.replay import replay
+from weanstream.runtime.worker import wall_clock
 from weanstream.settings import HOUR, MINUTE, Scoring, Windows
 from weanstream.state.memory import MemoryStore
 from weanstream.web.access import Access
 from weanstream.web.demo.story import START
+from weanstream.web.report import Report
 from weanstream.web.server import PageServer
 from weanstream.web.views import Views
 
+COMMAND = (sys.executable, "-m", "weanstream")
 WINDOW = 5 * MINUTE
 NOW = START + 2 * HOUR
 CALM = (
@@ -67,6 +75,11 @@ def flare_up(event: str, angry: Sequence[str] = ANGRY, **fields: str) -> pl.Data
     return pl.concat([calm, posts_of(event, angry, windows(12, 13, 60), **fields)])
 
 
+def recently(posts: pl.DataFrame) -> pl.DataFrame:
+    """Moved by whole windows, so that NOW is the present: an alert of long ago is not firing."""
+    return posts.with_columns(pl.col("time") + (wall_clock() - NOW) // WINDOW * WINDOW)
+
+
 def add(store: Store, posts: pl.DataFrame, now: int = NOW, using: Engine | None = None) -> None:
     """What a worker would do with them, less the publishing."""
     using = using or engine()
@@ -87,6 +100,14 @@ def views_of(*posts: pl.DataFrame, method: str = "adaptive") -> Views:
     return Views(store, lambda _: engine(method).model, lambda: NOW)
 
 
+def report_of(posts: pl.DataFrame, path: Path, title: str = "") -> str:
+    report = Report(engine(), title)
+    for step in replay(engine(), posts):
+        report.add(step)
+    report.write(path)
+    return path.as_uri()
+
+
 @contextmanager
 def serving(app: ASGIApp) -> Iterator[str]:
     server = PageServer(Access(port=0))
@@ -97,6 +118,20 @@ def serving(app: ASGIApp) -> Iterator[str]:
     finally:
         server.stop()
         thread.join()
+
+
+@contextmanager
+def listening(*arguments, stdout=None):
+    """A client of the command, which must then stop on Ctrl-C with nothing more to say."""
+    command = [*COMMAND, *arguments, "--port=0"]
+    with subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = next(word for word in process.stderr.readline().split() if "://" in word)
+            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                yield client
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.stderr.read().strip() == ""
 
 
 @contextmanager

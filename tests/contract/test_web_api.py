@@ -1,14 +1,19 @@
 """The HTTP interface, on a real socket, against its own OpenAPI description."""
 
 import httpx
+import polars as pl
 import pytest
+import redis
 from jsonschema import Draft202012Validator
 
-from tests.served import CALM, flare_up, posts_of, serving, views_of, windows
+from tests.served import CALM, NOW, add, engine, flare_up, posts_of, serving, views_of, windows
 from weanstream.errors import SettingError
+from weanstream.settings import Redis
+from weanstream.state.redis import open_store
 from weanstream.web.access import Access
 from weanstream.web.app import build_app
 from weanstream.web.server import PageServer
+from weanstream.web.views import Views
 
 NAMES = ["a/b?c=d&e#f", "../..", "100% +1", "null", "<b>粗体</b>", "🌧\n雨"]
 TOKEN = "0123456789abcdef"
@@ -137,3 +142,19 @@ def test_unsafe_settings_are_refused(settings):
 def test_a_port_in_use_is_one_clear_error(client):
     with pytest.raises(SettingError, match="choose another --host or --port"):
         PageServer(Access(port=client.base_url.port))
+
+
+def test_a_poll_costs_redis_the_same_for_more_events_and_more_viewers(redis_url, monkeypatch):
+    monkeypatch.setattr("weanstream.web.sharing.FRESH", 60)
+
+    def bytes_sent(events, viewers):
+        store = open_store(Redis(redis_url, group=f"poll-{events}"))
+        add(store, pl.concat(posts_of(f"话题{n:04}", CALM, [NOW]) for n in range(events)))
+        app = build_app(Views(store, lambda _: engine().model, lambda: NOW), Access())
+        with serving(app) as url, redis.from_url(redis_url) as server:
+            before = server.info("stats")["total_net_output_bytes"]
+            for _ in range(viewers):
+                assert httpx.get(f"{url}api/events", trust_env=False).json()["total"] == events
+            return server.info("stats")["total_net_output_bytes"] - before
+
+    assert bytes_sent(events=1_000, viewers=10) < 1.2 * bytes_sent(events=40, viewers=1)

@@ -1,23 +1,21 @@
 """The page and the report, in a real browser. Any script error or blocked resource fails a test."""
 
 import re
+from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.served import CALM, add, chromium, engine, flare_up, posts_of, serving, views_of, windows
-from weanstream.runtime.replay import replay
+from tests.served import CALM, add, flare_up, posts_of, report_of, serving, views_of, windows
 from weanstream.web.access import Access
 from weanstream.web.app import build_app
-from weanstream.web.report import LARGEST, Report
+from weanstream.web.report import LARGEST
 
 MARKUP = '</script><!--<img src=x onerror="document.title=1">{a|b}'
 ANGRY_MARKUP = [f"奸商涨价，气死我了[怒]{MARKUP}"]
 TOKEN = "0123456789abcdef"
-
-expect.set_options(timeout=30_000)
 
 
 def story():
@@ -31,39 +29,14 @@ def story():
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    faults = []
-    with browser.new_context(locale="en-GB", timezone_id="America/Lima") as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        yield page
-        assert not [fault for fault in faults if "401 (Unauthorized)" not in fault]
-
-
-@pytest.fixture(scope="module")
 def served():
     with serving(build_app(views_of(story()), Access())) as url:
         yield url
 
 
-def report_of(posts, path):
-    report = Report(engine(), title=MARKUP)
-    for step in replay(engine(), posts):
-        report.add(step)
-    report.write(path)
-    return path.as_uri()
-
-
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    return report_of(story(), tmp_path_factory.mktemp("report") / "report.html")
+    return report_of(story(), tmp_path_factory.mktemp("report") / "report.html", MARKUP)
 
 
 @pytest.fixture(params=["served", "report"])
@@ -174,3 +147,57 @@ def test_a_report_shows_the_network_of_the_busiest_day(page, tmp_path):
 def test_a_report_of_no_posts(page, tmp_path):
     page.goto(report_of(story().clear(), tmp_path / "empty.html"))
     expect(page.locator("#absent")).to_contain_text("The input held no posts")
+
+
+def test_the_charts_are_drawn_as_soon_as_the_token_is_given(page):
+    with serving(build_app(views_of(flare_up("暴雨")), Access(token=TOKEN))) as url:
+        page.clock.install()
+        page.goto(url)
+        page.get_by_label("Access token").fill(TOKEN)
+        page.clock.pause_at(datetime.now() + timedelta(hours=1))  # so no later poll can mend them
+        page.keyboard.press("Enter")
+        expect(page.locator(".graph")).to_contain_text("奸商")
+        canvas = page.locator("#chart canvas").first
+        assert canvas.bounding_box()["width"] == page.locator("#chart").bounding_box()["width"]
+        page.close()
+
+
+def test_the_summary_says_what_its_figures_are(page, url):
+    page.goto(f"{url}#event=暴雨")
+    expect(page.locator(".tile")).to_have_count(7)
+    assert sum(
+        int(share[:-1].replace("<1", "0"))
+        for share in page.locator(".tile strong").all_inner_texts()
+    ) in range(97, 104)
+    expect(page.locator("#summary")).to_contain_text(re.compile(r"\d+% is positive: love and joy"))
+    expect(page.locator("#summary")).to_contain_text("(adaptive)")
+    expect(page.locator("#network")).to_contain_text("2024-07-01 17:00 – 18:10")
+
+
+def test_back_returns_to_the_event_that_the_page_opened_on(page, url):
+    page.goto(url)
+    expect(page.locator("h1")).not_to_be_empty()
+    first = page.locator("h1").inner_text()
+    page.locator("#list a", has_text="夺冠").click()
+    expect(page.locator("h1")).to_have_text("夺冠")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text(first)
+
+
+def test_clicking_the_chart_keeps_the_emotion(page, url):
+    page.goto(f"{url}#event=暴雨")
+    page.locator("#chart canvas").first.click(position={"x": 45, "y": 100})
+    expect(page.locator("#reasons")).to_contain_text(re.compile("Anger in.*17:00 – 17:05"))
+
+
+def test_the_last_events_posts_never_stand_under_the_next_ones_name(page, served):
+    page.goto(f"{served}#event=暴雨")
+    expect(page.locator(".samples")).to_contain_text("涨价")
+    expect(page.locator(".graph")).to_contain_text("奸商")
+    held = []
+    page.route(re.compile("/api/(reasons|network)"), lambda route: held.append(route))
+    page.locator("#list a", has_text="夺冠").click()
+    expect(page.locator("h1")).to_have_text("夺冠")
+    assert not re.search("涨价|奸商", page.locator("#event").inner_text())
+    page.unroute_all()
+    expect(page.locator(".graph")).to_contain_text("消防员")

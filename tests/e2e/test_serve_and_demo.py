@@ -3,45 +3,27 @@
 import json
 import os
 import pty
-import signal
 import subprocess
-import sys
 import time
 from collections import Counter
-from contextlib import contextmanager
 from datetime import datetime
 
-import httpx
 from playwright.sync_api import expect
 
-from tests.served import add, chromium, engine, flare_up
+from tests.served import COMMAND, add, chromium, engine, flare_up, listening, recently
 from tests.servers import RedisServer
 from tests.servers.process import wait_for
 from weanstream.records import EMOTIONS
+from weanstream.runtime.worker import wall_clock
 from weanstream.settings import Redis
 from weanstream.state.redis import open_store
 from weanstream.web.demo.story import story_posts
 
-COMMAND = (sys.executable, "-m", "weanstream")
 STORY = "青禾镇暴雨"
 
 
 def run(*arguments):
     return subprocess.run([*COMMAND, *arguments], capture_output=True, encoding="utf-8")
-
-
-@contextmanager
-def listening(*arguments, stdout=None):
-    """A client of the command, which must then stop on Ctrl-C with nothing more to say."""
-    command = [*COMMAND, *arguments, "--port=0"]
-    with subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            url = next(word for word in process.stderr.readline().split() if "://" in word)
-            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-                yield client
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert process.stderr.read().strip() == ""
 
 
 def test_serve_starts_empty_takes_the_groups_method_and_outlives_redis():
@@ -51,8 +33,9 @@ def test_serve_starts_empty_takes_the_groups_method_and_outlives_redis():
         chromium() as browser,
     ):
         assert client.get("/api/events").json()["total"] == 0
-        add(open_store(Redis(redis.url)), flare_up("暴雨"), using=engine("lexicon"))
-        assert client.get("/api/events").json()["method"] == "lexicon"
+        store = open_store(Redis(redis.url))
+        add(store, recently(flare_up("暴雨")), wall_clock(), engine("lexicon"))
+        wait_for(lambda: client.get("/api/events").json()["method"] == "lexicon", "the method")
         assert 'weanstream_event_alerts_firing{event="暴雨"} 1' in client.get("/metrics").text
         page = browser.new_page(locale="en")
         page.goto(str(client.base_url))
@@ -108,3 +91,10 @@ def test_on_a_terminal_the_demo_opens_on_an_alert_and_plays_to_the_end():
         assert client.get("/api/network", params={"event": STORY}).json()["words"]
     os.close(ours)
     os.close(terminal)
+
+
+def test_a_report_is_not_given_another_formats_name(tmp_path):
+    (posts := tmp_path / "posts.txt").write_text("太开心了\n", "utf-8")
+    result = run("analyze", posts, "--report", tmp_path / "x.pdf")
+    assert (result.returncode, list(tmp_path.iterdir())) == (1, [posts])
+    assert "x.html" in result.stderr

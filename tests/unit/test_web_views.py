@@ -1,5 +1,6 @@
 """The views, on a store in memory."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 
@@ -21,6 +22,7 @@ from weanstream.web.graph import network_of
 from weanstream.web.history import History
 from weanstream.web.metrics import EventMetrics
 from weanstream.web.scorers import Scorers
+from weanstream.web.sharing import FRESH, SharedAnswers
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +99,7 @@ def test_late_replies_and_a_wrong_date_do_not_squeeze_the_timeline():
     replies = [START - 300 * DAY + day * DAY for day in range(1, 40)]
     burst = [time - 300 * DAY for time in windows(0, 29, 30)]
     views = views_of(posts_of("e", CALM, [*burst, *replies, START + 75 * 365 * DAY]))
-    peak, whole = views.detail(EventQuery("e")), views.detail(EventQuery("e", "all"))
+    peak, whole = views.detail(EventQuery("e")), views.detail(EventQuery("e", span="all"))
     assert (peak.span, peak.step_seconds, len(peak.buckets), peak.outside) == ("peak", 300, 30, 40)
     assert (whole.total.posts, whole.outside, whole.step_seconds) == (940, 1, 86_400)
     first = whole.buckets[0]
@@ -159,3 +161,38 @@ def test_any_event_name_is_one_label_value():
     name = 'a"b\\c\n} 1'
     views = views_of(posts_of(name, CALM, [NOW - MINUTE]))
     assert scrape(views)["event_posts", name] == 1
+
+
+def test_every_alert_of_a_thin_event_is_explained_with_its_own_figures():
+    thin = [posts_of("e", CALM, windows(-80, 5, 4)), posts_of("e", ANGRY, windows(6, 18, 4))]
+    views = views_of(*thin)
+    (mark,) = views.detail(EventQuery("e")).alerts
+    times = map(datetime.fromisoformat, (mark.first, mark.end))
+    found = views.explanation(ReasonsQuery("e", *times, mark.id))
+    assert mark.first < mark.start
+    assert (found.posts, found.shares["anger"], found.baseline.shares["anger"]) == pytest.approx(
+        (mark.posts, mark.value, mark.baseline), abs=1e-3
+    )
+
+
+def test_a_range_with_no_posts_falls_back_on_the_span(views):
+    start, end = (datetime.fromisoformat(f"2030-01-0{day}T00:00Z") for day in (1, 2))
+    assert views.detail(EventQuery("暴雨", start, end)) == views.detail(EventQuery("暴雨"))
+    assert views.network(NetworkQuery("暴雨", start, end)).words == []
+
+
+def test_viewers_share_an_answer_for_a_moment_but_no_failure():
+    now, asked = [0.0], []
+    shared = SharedAnswers(lambda: now[0])
+
+    def work():
+        asked.append(now[0])
+        return b"answer"
+
+    with ThreadPoolExecutor(20) as viewers:
+        assert set(viewers.map(lambda _: shared.get("q", work), range(200))) == {b"answer"}
+    now[0] = FRESH
+    with pytest.raises(ZeroDivisionError):
+        shared.get("q", lambda: 1 / 0)
+    shared.get("q", work)
+    assert asked == [0, FRESH]

@@ -59,8 +59,9 @@ def analyze(
         if tables:
             listeners.append(tables.add)
         if report:
-            from weanstream.web.report import Report
+            from weanstream.web.report import Report, require_html
 
+            require_html(report)
             report_draft = staging.draft(report)
             page = Report(engine, title=", ".join(path.name for path in files))
             listeners.append(page.add)

@@ -13,32 +13,54 @@ from weanstream.settings import MethodName
 from weanstream.watchlist import Kind
 
 Span = Literal["peak", "6h", "1d", "7d", "all"]
+Sort = Literal["trending", "negative", "posts"]
 ByLabel = dict[str, float]
 
 _Event = Annotated[str, Meta(min_length=1, max_length=1_000, description="The event's name.")]
 _Time = Annotated[datetime, Meta(tz=True, description="With an offset; write its + as %2B.")]
 
 
+_Revision = Annotated[
+    int, Meta(description="Any number. Answers are shared only among askers who give the same.")
+]
+_YEARS = range(1971, 9999)
+
+
 class ListQuery(Struct, forbid_unknown_fields=True):
-    q: Annotated[str, Meta(max_length=200, description="Text in the name, in any case.")] = ""
+    q: Annotated[
+        str, Meta(max_length=200, description="Words that the name holds, in any case.")
+    ] = ""
     limit: Annotated[int, Meta(ge=1, le=100)] = 30
     offset: Annotated[int, Meta(ge=0)] = 0
+    sort: Sort = "trending"
 
 
-class NetworkQuery(Struct, forbid_unknown_fields=True):
+class _StretchQuery(Struct, forbid_unknown_fields=True):
     event: _Event
+    start: _Time | None = None
+    end: _Time | None = None
+
+    def __post_init__(self) -> None:
+        if self.start and self.end and self.end <= self.start:
+            raise ValueError("`end` must be later than `start`")
+        if any(moment and moment.year not in _YEARS for moment in (self.start, self.end)):
+            raise ValueError(f"`start` and `end` must be from {_YEARS[0]} to {_YEARS[-1]}")
 
 
-class EventQuery(NetworkQuery):
+class EventQuery(_StretchQuery):
     span: Annotated[
         Literal["auto"] | Span,
         Meta(description="`peak` is the shortest stretch with 80% of the posts."),
     ] = "auto"
 
 
-class ReasonsQuery(NetworkQuery):
-    start: _Time | None = None
-    end: _Time | None = None
+class ReasonsQuery(_StretchQuery):
+    alert: Annotated[str, Meta(description="An alert's id, to compare with its baseline.")] = ""
+    revision: _Revision = 0
+
+
+class NetworkQuery(_StretchQuery):
+    revision: _Revision = 0
 
 
 class Mix(Struct):
@@ -71,15 +93,24 @@ class Mark(Struct, frozen=True):
     With no `cause` and not `firing`, it was still open when its event's posts ended.
     """
 
+    id: str
     kind: Kind
     emotion: str
     firing: bool
     start: str
     value: float
     baseline: float
+    posts: int
     since: str
     end: str
     cause: Literal["calm", "quiet"] | None
+
+
+class PlacedMark(Mark, frozen=True):
+    """Its figures are of the windows from `first` to `end`. `closeup` is a range around them."""
+
+    first: str
+    closeup: tuple[str, str]
 
 
 class Summary(Mix):
@@ -91,31 +122,42 @@ class Summary(Mix):
 
 
 class Listing(Struct):
-    """`total` events are stored, `matched` fit the search, and `firing` have a firing alert."""
+    """`total` events are stored, `matched` fit the search, and `firing` have a firing alert.
+
+    Of very many that match, only the `ranked` that trend most can be paged through.
+    """
 
     method: MethodName | None
     demo: bool
     total: int
     matched: int
+    ranked: int
     firing: int
     events: list[Summary]
+
+
+class Range(Struct):
+    start: str
+    end: str
 
 
 class Detail(Struct):
     """One event. Empty buckets are left out, and `focus` starts the one to look at first.
 
     `outside` and `undated` count the posts that are in `total` and in no bucket.
+    `range` is the one asked for, if it holds posts; otherwise `span` is shown.
     """
 
     event: str
     total: Bucket
     span: Span
+    range: Range | None
     step_seconds: int
     buckets: list[Bucket]
     focus: str | None
     outside: int
     undated: int
-    alerts: list[Mark]
+    alerts: list[PlacedMark]
     platforms: list[Split]
     categories: list[Split]
 
@@ -155,10 +197,16 @@ class Edge(Struct):
 
 
 class Network(Struct):
-    """The strongest edges of the event's latest network, and their words, most used first."""
+    """The strongest edges among the posts from `start` to `end`, and their words, most used first.
+
+    `sample` is how many posts it was built from, or null for the network that the workers keep.
+    """
 
     words: list[Word]
     edges: list[Edge]
+    start: str | None = None
+    end: str | None = None
+    sample: int | None = None
 
 
 class Problem(Struct):

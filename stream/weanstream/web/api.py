@@ -11,6 +11,7 @@ from starlette.routing import Route
 
 from weanstream.errors import SettingError, WeanstreamError
 from weanstream.web.answers import Problem
+from weanstream.web.sharing import SharedAnswers
 from weanstream.web.views import UnknownEventError, Views
 
 
@@ -30,14 +31,22 @@ class _Endpoint(NamedTuple):
 
 _ENDPOINTS = (
     _Endpoint("/api/events", Views.listing, "Events: those with a firing alert, then trending."),
-    _Endpoint("/api/event", Views.detail, "One event's timeline, alerts and splits."),
+    _Endpoint(
+        "/api/event",
+        Views.detail,
+        "One event's timeline, over a `span` or from `start` to `end`, with its alerts and splits.",
+    ),
     _Endpoint(
         "/api/reasons",
         Views.explanation,
         "The words and posts behind each emotion, in the windows that start from `start` and "
         "before `end`. With no `end`, in one window; with no `start`, in the whole event.",
     ),
-    _Endpoint("/api/network", Views.network, "One event's word network."),
+    _Endpoint(
+        "/api/network",
+        Views.network,
+        "One event's word network: the latest, or one of sampled posts from `start` to `end`.",
+    ),
 )
 _FAILURES = {
     400: "A parameter is wrong.",
@@ -56,12 +65,15 @@ def problem(status: int, reason: object) -> Response:
 
 
 def _route(endpoint: _Endpoint, views: Views) -> Route:
-    query_type = endpoint.query
+    query_type, shared = endpoint.query, SharedAnswers()
 
     def answer(request: Request) -> Response:
         try:
             query = msgspec.convert(dict(request.query_params), query_type, strict=False)
-            return json_response(endpoint.view(views, query))
+            body = shared.get(
+                msgspec.json.encode(query), lambda: msgspec.json.encode(endpoint.view(views, query))
+            )
+            return json_response(msgspec.Raw(body))
         except (msgspec.ValidationError, SettingError) as error:
             return problem(400, error)
         except UnknownEventError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -133,6 +134,13 @@ class History:
                 break
             shown = self.merged(step)
         return shown
+
+    def finer_than(self, length: int) -> Iterator[Self]:
+        """In ever shorter buckets, each a third of the last at most, that divide this length."""
+        steps = takewhile(lambda step: step < length, _longer_steps(self.length))
+        for step in reversed([self.length, *steps]):
+            if 3 * step <= length and not length % step:
+                yield self.merged(length := step)
 
     def volume(self, steps: int) -> list[int]:
         """Posts in so many equal steps, the last of which holds the newest."""

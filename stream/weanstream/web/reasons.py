@@ -1,6 +1,7 @@
 """Explains any stretch of an event from the samples that its windows keep, as an alert would."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,13 @@ from weanstream.web.history import History
 from weanstream.web.mixes import bounds, total
 
 _POLICY = Policy()
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    compared: tuple[int, int]
+    """The start and end whose baseline it takes: its own, or an alert's."""
 
 
 def _sizes(history: History) -> Floats:
@@ -38,22 +46,23 @@ def explain_stretches(
     model: Model,
     event: str,
     history: History,
-    stretches: Sequence[tuple[int, int]],
+    stretches: Sequence[Stretch],
     read: SampleReader,
 ) -> list[Explanation]:
-    """One for each start and end."""
-
     def read_dated(wanted: Mapping[str, Sequence[int]]) -> pl.DataFrame:
         return read(wanted).with_columns(time=pl.when(pl.col("time") != UNDATED).then("time"))
 
-    pairs = [(history.between(*stretch), _baseline(history, *stretch)) for stretch in stretches]
+    pairs = [
+        (history.between(start, end), _baseline(history, *compared))
+        for start, end, compared in stretches
+    ]
     starts = ([spread(side.starts, _sizes(side)) for side in pair] for pair in pairs)
     questions = [Question(event, stretch, baseline, EMOTIONS) for stretch, baseline in starts]
     found = iter(answer(model, questions, read_dated))
     return [
         Explanation(
             **total(window, model.estimator),
-            **bounds(*stretch),
+            **bounds(stretch.start, stretch.end),
             baseline=Bucket(**total(before, model.estimator), **bounds(before.start, before.end))
             if before
             else None,

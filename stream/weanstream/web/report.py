@@ -8,15 +8,17 @@ import polars as pl
 
 from weanstream.alerts import Alert, state_of
 from weanstream.alerts.dates import UNDATED
+from weanstream.errors import SettingError
 from weanstream.pipeline.engine import Engine
-from weanstream.records import floor_time
 from weanstream.runtime.replay import Step
 from weanstream.runtime.worker import wall_clock
 from weanstream.state.memory import MemoryStore
-from weanstream.web.answers import Bucket, Detail, EventQuery, Listing, Network, Span
+from weanstream.web import ranking
+from weanstream.web.answers import Listing
 from weanstream.web.bundle import bundle
-from weanstream.web.graph import network_of
-from weanstream.web.views import Views, marks, milliseconds
+from weanstream.web.entries import entries
+from weanstream.web.marks import marks
+from weanstream.web.views import Views
 
 LARGEST, ALERTED = 30, 20
 """How many events are shown for their size, and how many more for their alerts."""
@@ -25,6 +27,16 @@ EXPLAINED = 300
 
 _FEWEST_EXPLAINED = 3
 _ALERTS_SHOWN = 40
+_NAMED = 10_000
+"""Events that are left out, and can still be searched for."""
+
+
+def require_html(path: Path) -> None:
+    if path.suffix.lower() not in ("", ".html", ".htm"):
+        raise SettingError(
+            f"--report writes HTML, so name it {path.with_suffix('.html').name}; "
+            "for a PDF, open that in a browser and print it"
+        )
 
 
 class Report:
@@ -42,7 +54,8 @@ class Report:
 
     def _contents(self) -> dict[str, object]:
         if not self._steps:
-            return {"listing": Listing(self._fingerprint.method, False, 0, 0, 0, []), "events": []}
+            nothing = Listing(self._fingerprint.method, False, 0, 0, 0, 0, [])
+            return {"listing": nothing, "orders": {}, "omitted": [], "events": []}
         alerts: dict[str, list[Alert]] = defaultdict(list)
         for step in self._steps:
             for alert in step.alerts:
@@ -60,45 +73,32 @@ class Report:
         rows = views.summaries(
             self._fingerprint, events, {e: marks(s, self._now) for e, s in states.items()}
         )
-        networks = self._networks(windows.filter(pl.col("event").is_in(events)))
         quotas = chosen["posts"] * EXPLAINED // chosen["posts"].sum() + _FEWEST_EXPLAINED
+        scores = ranking.scores(store, self._engine.model.estimator, events)
+        omitted = sizes.join(chosen, on="event", how="anti")
         return {
-            "listing": Listing(self._fingerprint.method, False, len(sizes), len(rows), 0, rows),
-            "events": [
-                _entry(views, event, quota) | {"network": networks[event]}
-                for event, quota in zip(events, quotas, strict=True)
-            ],
+            "listing": Listing(
+                self._fingerprint.method, False, len(sizes), len(rows), len(rows), 0, rows
+            ),
+            "orders": {
+                "trending": events,
+                "negative": ranking.ordered(scores, "negative"),
+                "posts": ranking.ordered(scores, "posts"),
+            },
+            "omitted": ranking.ordered(omitted, "posts")[:_NAMED],
+            "events": entries(views, dict(zip(events, quotas, strict=True))),
         }
 
-    def _store(self, events: Sequence[str], ends: dict[str, int] | None = None) -> MemoryStore:
-        """These events' posts: all, or those of the network window before each one's end."""
+    def _store(self, events: Sequence[str]) -> MemoryStore:
         store = MemoryStore()
         store.claim(self._fingerprint)
-        wanted = pl.col("events").is_in(events)
-        if ends:
-            age = pl.col("events").replace_strict(ends, default=None) - pl.col("time")
-            wanted &= age.is_between(1, self._engine.windows.reach)
         for step in self._steps:
             members = step.posts.with_columns(pl.col("time").fill_null(UNDATED)).explode("events")
-            posts = members.filter(wanted).with_columns(events=pl.concat_list("events"))
+            posts = members.filter(pl.col("events").is_in(events))
             if len(posts):
+                posts = posts.with_columns(events=pl.concat_list("events"))
                 store.commit([], self._engine.changes(posts, self._now), self._now)
         return store
-
-    def _networks(self, windows: pl.DataFrame) -> dict[str, Network]:
-        """Each event's network when it held most posts. Its last is a trickle of late replies."""
-        spans = self._engine.windows
-        last = floor_time(pl.col("start").fill_null(UNDATED) + spans.window - 1, spans.slice)
-        slices = windows.group_by("event", end=last + spans.slice).agg(pl.col("posts").sum())
-        held = pl.col("posts").rolling_sum_by("end", f"{spans.reach}i").over("event")
-        busiest = slices.sort("end").sort(held, descending=True, maintain_order=True)
-        ends = dict(busiest.group_by("event").agg(pl.col("end").first()).iter_rows())
-        events = sorted(ends)
-        found = self._engine.refresh(self._store(events, ends).network_rows(events))
-        return {
-            event: network_of(found.words.filter(event=event), found.edges.filter(event=event))
-            for event in events
-        }
 
 
 def _choose(sizes: pl.DataFrame, alerted: Sequence[str]) -> pl.DataFrame:
@@ -113,33 +113,3 @@ def _choose(sizes: pl.DataFrame, alerted: Sequence[str]) -> pl.DataFrame:
 def _latest(records: Sequence[Alert]) -> list[Alert]:
     kept = set([alert.id for alert in records if alert.state == "firing"][-_ALERTS_SHOWN:])
     return [alert for alert in records if alert.id in kept]
-
-
-def _entry(views: Views, event: str, quota: int) -> dict[str, object]:
-    first = views.detail(EventQuery(event))
-    spans: tuple[Span, ...] = ("peak", "all")
-    details = [first]
-    for span in spans:
-        if span != first.span:
-            other = views.detail(EventQuery(event, span))
-            if all(other.buckets != known.buckets for known in details):
-                details.append(other)
-    stretches = dict.fromkeys(
-        (bucket.start, bucket.end)
-        for detail in details
-        for bucket in _worth_explaining(detail)[: quota if detail is first else 1]
-    )
-    return {"views": details, "reasons": views.explanations(event, list(stretches))}
-
-
-def _worth_explaining(detail: Detail) -> list[Bucket]:
-    """The bucket shown first, then those with alerts, then the busiest."""
-    raised = [milliseconds(mark.start) for mark in detail.alerts]
-
-    def worth(bucket: Bucket) -> tuple[bool, bool, int]:
-        start, end = (
-            milliseconds(time) if time else UNDATED for time in (bucket.start, bucket.end)
-        )
-        return bucket.start == detail.focus, any(start <= at < end for at in raised), bucket.posts
-
-    return sorted(detail.buckets, key=worth, reverse=True)

@@ -1,5 +1,6 @@
 // An event's alerts, as badges and as a list that leads to each one's window.
 
+import { atAlert, rangeOf } from "./choice.js";
 import { button, byId, draw, h } from "./dom.js";
 import { moment, percent, posts } from "./format.js";
 import { go } from "./route.js";
@@ -20,31 +21,36 @@ export function alertBadges(alerts) {
   return badges.size > 0 && h("span", { class: "badges" }, [...badges].map(badge));
 }
 
-export function drawAlerts({ event, alerts, buckets }) {
-  const [first, last] = [buckets[0].start, buckets.at(-1).end].map(Date.parse);
+export function alertFigures({ kind, value, baseline }) {
+  const figure = kind === "surge" ? (number) => posts(Math.round(number)) : percent;
+  return kind === "negative" ? figure(value) : t("against", figure(value), figure(baseline));
+}
+
+/** The timeline zooms in unless it already has the alert's window as a point of its own. */
+export function openAlert({ buckets }, alert) {
+  const [start, end] = alert.closeup;
+  const drawn = buckets.some((each) => each.start === alert.start && each.end === alert.end);
+  go({ ...atAlert(alert), ...(!drawn && { start, end }) });
+  byId("timeline").scrollIntoView({ block: "nearest" });
+}
+
+export function drawAlerts({ view, alert: chosen }) {
+  const { event, alerts } = view;
   const row = (alert) => {
-    const inView = first <= Date.parse(alert.start) && Date.parse(alert.start) < last;
-    const open = () => {
-      go({ event, at: alert.start, emotion: alert.emotion, ...(!inView && { span: "all" }) });
-      byId("timeline").scrollIntoView({ block: "nearest" });
-    };
-    const figure = alert.kind === "surge" ? (value) => posts(Math.round(value)) : percent;
-    const [value, baseline] = [alert.value, alert.baseline].map(figure);
-    const figures = alert.kind === "negative" ? value : t("against", value, baseline);
     const since = alert.since < alert.start ? [t("since", moment(alert.since))] : [];
     return button(
       `${alert.start} ${alertTitle(alert)}`,
-      { onclick: open },
+      { "aria-pressed": String(alert === chosen), onclick: () => openAlert(view, alert) },
       h("strong", {}, alertTitle(alert)),
+      h("span", { class: alert.firing ? "badge firing" : "badge" }, t(standing(alert))),
       h(
         "span",
-        { class: alert.firing ? "badge firing" : "badge" },
-        t(standing(alert)),
+        { class: "note" },
+        [moment(alert.start), alertFigures(alert), ...since].join("  ·  "),
       ),
-      h("span", { class: "note" }, [moment(alert.start), figures, ...since].join("  ·  ")),
     );
   };
-  draw(byId("alerts"), [event, alerts, first, last], () => [
+  draw(byId("alerts"), [event, alerts, chosen, rangeOf(view), view.step_seconds], () => [
     h("h2", {}, t("alerts")),
     alerts.length
       ? h(

@@ -42,3 +42,17 @@ export function draw(element, inputs, make) {
   element.replaceChildren(...present([make()]));
   if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }
+
+const awaited = new WeakMap();
+
+/**
+ * Draws an answer that may be slow. Until it comes, `show` is given undefined, unless the last
+ * answer was on the same `subject`: nothing is ever shown under another's heading.
+ */
+export async function drawAnswer(element, subject, answer, show) {
+  const turn = { subject: JSON.stringify(subject) };
+  if (awaited.get(element)?.subject !== turn.subject) show(undefined);
+  awaited.set(element, turn);
+  const found = await answer;
+  if (awaited.get(element) === turn) show(found);
+}

@@ -1,47 +1,92 @@
-// The events, in the order that the server ranks them.
+// The events: searching, sorting and paging them.
 
 import { alertBadges } from "./alerts.js";
 import { button, byId, draw, h, svg } from "./dom.js";
 import { named, strongest } from "./emotions.js";
 import { count, eventName, percent, posts } from "./format.js";
-import { eventLink, go } from "./route.js";
+import { eventLink, go, route } from "./route.js";
 import { source } from "./source.js";
 import { shareBar } from "./splits.js";
 import { t } from "./strings.js";
 
-export function drawList(listing, chosen, offset) {
-  const { total, matched, firing, events } = listing;
-  const filtered = matched < (source.included ?? total);
+const SORTS = ["trending", "negative", "posts"];
+const PAGE = 30;
+const NAMED = 5;
+const TYPING_PAUSE = 150;
+
+const search = byId("search");
+let typing;
+let place = 0;
+
+const queryOf = ({ q, sort, from }) => ({
+  q,
+  sort: SORTS.includes(sort) ? sort : SORTS[0],
+  offset: Math.max(0, parseInt(from, 10) || 0),
+  limit: PAGE,
+});
+
+export const loadList = (asked) => source.events(queryOf(asked));
+
+export function whyEmpty({ total }) {
+  if (!total) return t(source.live ? "noEvents" : "noPosts");
+  return t(source.included < total ? "noMatchShown" : "noMatch");
+}
+
+export function drawList(listing, chosen) {
+  const { total, matched, ranked, firing, events, omitted } = listing;
+  const { q, sort, offset } = queryOf(route());
+  const order = (name) => {
+    const choose = () => go({ sort: name, from: null });
+    return button(
+      name,
+      { "aria-pressed": String(name === sort), onclick: choose },
+      t(`${name}First`),
+    );
+  };
+  const note = (text) => h("p", { class: "note" }, text);
   draw(byId("list"), [listing, chosen, eventLink("")], () => [
     h(
       "p",
       { class: "tally" },
-      h(
-        "span",
-        {},
-        filtered ? t("matched", count(matched), count(total)) : t("counted", count(total)),
-      ),
+      h("span", {}, q ? t("matched", count(matched), count(total)) : t("counted", count(total))),
       firing > 0 && h("span", { class: "alarm" }, t("firingCount", count(firing))),
     ),
-    source.included < total &&
-      h("p", { class: "note" }, t("leftOut", count(source.included), count(total))),
+    total > 1 && h("p", { class: "group sorts" }, SORTS.map(order)),
+    source.included < total && note(t("leftOut", count(source.included), count(total))),
+    ranked < matched && note(t("rankedOnly", count(ranked))),
     h(
       "ul",
       {},
-      events.map((row) => h("li", {}, entry(row, row.event === chosen))),
+      events.map((row) => h("li", {}, entry(row, row.event === chosen, sort))),
     ),
-    !matched &&
-      h(
-        "p",
-        { class: total ? "note" : "note phone" },
-        t(total ? "noMatch" : source.live ? "noEvents" : "noPosts"),
-      ),
-    (offset > 0 || matched > source.page) && pager(offset, matched),
+    omitted?.length > 0
+      ? note(t("omitted", count(omitted.length), omitted.slice(0, NAMED).join(" · ")))
+      : !matched && h("p", { class: total ? "note" : "note phone" }, whyEmpty(listing)),
+    (offset > 0 || ranked > PAGE) && pager(offset, ranked),
   ]);
 }
 
-function entry(row, chosen) {
+/** A phone shows the list or one event, and comes back to where it was in the list. */
+export function keepPlace(opened, drawIt) {
+  const wasListed = Boolean(byId("list").offsetParent);
+  if (wasListed) place = scrollY;
+  document.body.classList.toggle("opened", opened);
+  drawIt();
+  const listed = Boolean(byId("list").offsetParent);
+  if (listed !== wasListed) scrollTo(0, listed ? place : 0);
+}
+
+export function followSearch() {
+  if (document.activeElement !== search) search.value = route().q ?? "";
+}
+
+function entry(row, chosen, sort) {
+  const { anger, sad, fear } = row.shares;
   const leading = strongest(row.shares);
+  const feeling =
+    sort === "negative"
+      ? t("negativeShare", percent(anger + sad + fear))
+      : [named(leading), ` ${percent(row.shares[leading])}`];
   return h(
     "a",
     {
@@ -51,12 +96,7 @@ function entry(row, chosen) {
     },
     h("span", { class: "name", title: eventName(row.event) }, eventName(row.event)),
     sparkline(row.volume),
-    h(
-      "span",
-      { class: "facts" },
-      h("span", {}, posts(row.posts)),
-      h("span", {}, named(leading), ` ${percent(row.shares[leading])}`),
-    ),
+    h("span", { class: "facts" }, h("span", {}, posts(row.posts)), h("span", {}, feeling)),
     shareBar(row.shares, false),
     alertBadges(row.alerts),
   );
@@ -81,7 +121,29 @@ function pager(offset, matched) {
   return h(
     "p",
     { class: "pager" },
-    turn("earlier", Math.max(0, offset - source.page), offset === 0),
-    turn("later", offset + source.page, offset + source.page >= matched),
+    turn("earlier", Math.max(0, offset - PAGE), offset === 0),
+    turn("later", offset + PAGE, offset + PAGE >= matched),
   );
 }
+
+const submit = () => go({ q: search.value.trim(), from: null });
+
+search.addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(submit, TYPING_PAUSE);
+});
+search.addEventListener("keydown", async ({ key, isComposing }) => {
+  // An input method's Enter only confirms its letters.
+  if (key !== "Enter" || isComposing) return;
+  clearTimeout(typing);
+  submit();
+  const [first] = (await loadList(route())).events;
+  if (first) location.assign(eventLink(first.event));
+});
+addEventListener("keydown", (press) => {
+  if (press.key !== "/" || press.target.matches("input, textarea")) return;
+  press.preventDefault();
+  search.focus();
+});
+// The browser would scroll before the list is back.
+history.scrollRestoration = "manual";

@@ -1,32 +1,74 @@
 // The event's word network, drawn as SVG so that its words can be read, searched and focused.
 
-import { byId, draw, h, svg } from "./dom.js";
+import { overlap } from "./choice.js";
+import { byId, draw, drawAnswer, h, svg } from "./dom.js";
 import { LABELS, SHAPES, named } from "./emotions.js";
+import { BEIJING_OFFSET, DAY, count, eventName, period } from "./format.js";
 import { place } from "./placement.js";
+import { imageOf, saveButtons } from "./save.js";
 import { source } from "./source.js";
 import { t } from "./strings.js";
 
 const AREA_PER_WORD = 5500;
 const LONGEST = 10;
+const HIDDEN_WIDTH = 640;
+const GROWTH = 1.03;
+const card = byId("network");
 let last = {};
 
-export function drawNetwork(network, event) {
-  const card = byId("network");
-  const width = card.clientWidth - 2 * parseFloat(getComputedStyle(card).paddingLeft);
-  if (width <= 0) return;
-  draw(card, [network, width], () => [
+/** The network of the days that hold the chosen stretch. It is built again as they grow. */
+export function drawNetwork({ view, stretch }) {
+  const midnight = (time, round) =>
+    new Date(round((Date.parse(time) + BEIJING_OFFSET) / DAY) * DAY - BEIJING_OFFSET).toISOString();
+  const days = stretch.start && {
+    start: midnight(stretch.start, Math.floor),
+    end: midnight(stretch.end, Math.ceil),
+  };
+  const inside = view.buckets.filter((bucket) => days && overlap(bucket, days));
+  const sizes = [view.total.posts, inside.reduce((sum, { posts }) => sum + posts, 1)];
+  const revision = sizes.reduce(
+    (sum, size) => sum + Math.ceil(Math.log(size) / Math.log(GROWTH)),
+    0,
+  );
+  const answer = source.ask("network", { event: view.event, ...days, revision });
+  return drawAnswer(card, [view.event, days], answer, (network) => show(network, view.event));
+}
+
+function show(network, event) {
+  const padding = 2 * parseFloat(getComputedStyle(card).paddingLeft);
+  const width = card.clientWidth ? card.clientWidth - padding : HIDDEN_WIDTH;
+  const missing = network === undefined ? "loading" : network ? "noNetwork" : "networkLeftOut";
+  const drawn = network?.words.length > 0;
+  const caption =
+    drawn && t("networkOf", period(network.start, network.end), count(network.sample));
+  const table = () => [
+    ["word", "weight", "emotion", ...LABELS].map((key) => t(key)),
+    ...network.words.map(({ word, posts, emotion, emotions }) => [
+      word,
+      posts,
+      t(emotion),
+      ...LABELS.map((label) => emotions[label]),
+    ]),
+  ];
+  const title = `${eventName(event)} · ${t("network")}`;
+  const image = () => imageOf(card.querySelector(".graph"));
+  draw(card, [event, network, missing, width], () => [
     h(
       "div",
       { class: "head" },
       h("h2", {}, t("network")),
-      h("span", { class: "end legend" }, LABELS.map(named)),
+      drawn && [
+        h("span", { class: "note fill" }, caption),
+        saveButtons({ title, caption, picture: image, table }),
+      ],
     ),
-    network?.words.length
+    drawn
       ? [
           picture(network, event, width),
-          h("p", { class: "note" }, t("networkNote"), !source.live && ` ${t("networkBusiest")}`),
+          h("p", { class: "legend" }, LABELS.map(named)),
+          h("p", { class: "note" }, t("networkNote")),
         ]
-      : h("p", { class: "note" }, t("noNetwork")),
+      : h("p", { class: "note" }, t(missing)),
   ]);
 }
 

@@ -1,6 +1,7 @@
 // What the timeline draws, as ECharts series over the slots of `chart.js`.
 
 import { alertTitle } from "./alerts.js";
+import { overlap } from "./choice.js";
 import { EMOTIONS, SHAPES, themeColour } from "./emotions.js";
 import { source } from "./source.js";
 import { t } from "./strings.js";
@@ -59,7 +60,7 @@ export function shareLine(slots, emotion, chosen, labelled, width) {
   };
 }
 
-export function marks(slots, { view, bucket }, width) {
+export function marks(slots, { view, stretch }, width) {
   const step = view.step_seconds * 1000;
   const slotAt = (time) => Math.floor((Date.parse(time) - slots[0].time) / step);
   const color = themeColour("alarm");
@@ -80,21 +81,22 @@ export function marks(slots, { view, bucket }, width) {
       lineStyle: { color, type: "dashed" },
     });
   }
+  const chosen = slots.findLastIndex(({ bucket }) => bucket && overlap(bucket, stretch));
   const cursor = {
-    xAxis: slotAt(bucket.start),
+    xAxis: chosen,
     label: { show: false },
     lineStyle: { color: themeColour("text"), type: "solid", width: 9, opacity: 0.1 },
   };
   return {
     type: "line",
     data: [],
-    markLine: { silent: true, symbol: "none", data: [cursor, ...flags] },
+    markLine: { silent: true, symbol: "none", data: chosen < 0 ? flags : [cursor, ...flags] },
   };
 }
 
-export function volume(slots, { view, bucket: chosen }) {
+export function volume(slots, { view, stretch }) {
   const shade = (bucket) =>
-    bucket === chosen ? "text" : source.explains(view.event, bucket) ? "volume" : "rule";
+    overlap(bucket, stretch) ? "text" : source.explains(view.event, bucket) ? "volume" : "rule";
   return {
     type: "bar",
     xAxisIndex: 1,

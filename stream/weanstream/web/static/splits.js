@@ -2,7 +2,8 @@
 
 import { byId, draw, h } from "./dom.js";
 import { LABELS, glyph } from "./emotions.js";
-import { percent, posts } from "./format.js";
+import { eventName, percent, posts } from "./format.js";
+import { saveButtons } from "./save.js";
 import { t } from "./strings.js";
 
 export function shareBar(shares, labelled) {
@@ -19,7 +20,7 @@ export function shareBar(shares, labelled) {
   return h("span", { class: "shares", ...role }, LABELS.map(part));
 }
 
-export function drawSplits({ platforms, categories }) {
+export function drawSplits({ view: { event, platforms, categories } }) {
   const row = (split) =>
     h(
       "li",
@@ -28,9 +29,14 @@ export function drawSplits({ platforms, categories }) {
       h("span", { class: "note" }, posts(split.posts)),
       shareBar(split.shares, true),
     );
-  const group = (key, splits) =>
-    splits.length > 0 && [h("h2", {}, t(key)), h("ul", {}, splits.map(row))];
-  draw(byId("splits"), [platforms, categories], () =>
+  const cells = ({ value, posts, shares }) => [value, posts, ...LABELS.map((each) => shares[each])];
+  const group = (key, splits) => {
+    const table = () => [[key, "volume", ...LABELS].map((each) => t(each)), ...splits.map(cells)];
+    const save = saveButtons({ title: `${eventName(event)} · ${t(key)}`, table });
+    const head = h("div", { class: "head" }, h("h2", { class: "fill" }, t(key)), save);
+    return splits.length > 0 && [head, h("ul", {}, splits.map(row))];
+  };
+  draw(byId("splits"), [event, platforms, categories], () =>
     platforms.length + categories.length
       ? [group("platform", platforms), group("category", categories)]
       : [h("h2", {}, t("platform")), h("p", { class: "note" }, t("noSplits"))],

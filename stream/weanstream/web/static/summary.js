@@ -1,30 +1,22 @@
-// An event's name and totals, and the six tiles that choose which emotion is explained.
+// An event's name and totals, and the tiles that choose which emotion is explained.
 
 import { alertBadges } from "./alerts.js";
 import { button, byId, draw, h } from "./dom.js";
-import { EMOTIONS, named } from "./emotions.js";
+import { LABELS, named } from "./emotions.js";
 import { count, eventName, percent, period, posts } from "./format.js";
 import { eventLink, go, link } from "./route.js";
 import { t } from "./strings.js";
 
-export function drawSummary({ view, bucket, emotion }) {
+export function drawSummary({ view, emotion, method }) {
   const { event, total, alerts } = view;
   const facts = [
     posts(total.posts),
     total.spam > 0 && t("spam", count(total.spam)),
     period(total.start, total.end),
-    total.positive_share !== null && t("positive", percent(total.positive_share)),
+    t("method", t(`${method}Method`)),
   ];
-  const exact = link({
-    event,
-    span: view.span,
-    at: bucket.start,
-    emotion,
-    q: null,
-    from: null,
-    theme: null,
-  });
-  draw(byId("summary"), [event, total, alerts, exact, eventLink(null)], () => [
+  const exact = link({ span: view.span, q: null, sort: null, from: null, theme: null });
+  draw(byId("summary"), [event, total, alerts, emotion, exact, eventLink(null)], () => [
     h("a", { class: "back", href: eventLink(null), "data-key": "back" }, t("back")),
     h(
       "div",
@@ -37,25 +29,23 @@ export function drawSummary({ view, bucket, emotion }) {
     h(
       "div",
       { class: "tiles" },
-      EMOTIONS.map((label) =>
-        button(
-          label,
-          {
-            class: `tile ${label}`,
-            "aria-pressed": String(label === emotion),
-            onclick: () => go({ event, emotion: label }),
-          },
-          named(label),
-          h(
-            "span",
-            {},
-            h("span", { class: "note" }, t("overall")),
-            h("strong", {}, percent(total.shares[label])),
-          ),
-        ),
-      ),
+      LABELS.map((label) => tile(label, total.shares[label], label === emotion)),
+    ),
+    h(
+      "p",
+      { class: "note" },
+      t("overall"),
+      total.positive_share !== null && t("positive", percent(total.positive_share)),
     ),
   ]);
+}
+
+function tile(label, share, chosen) {
+  const face = [named(label), h("strong", {}, percent(share))];
+  // No word makes a post neutral, so there is nothing to explain.
+  if (label === "neutral") return h("div", { class: "tile neutral" }, face);
+  const choose = { "aria-pressed": String(chosen), onclick: () => go({ emotion: label }) };
+  return button(label, { class: `tile ${label}`, ...choose }, face);
 }
 
 async function copy(fragment, control) {

@@ -1,0 +1,71 @@
+// The source of a live page: the server's API.
+
+const SPANS = ["peak", "6h", "1d", "7d", "all"];
+const TIMEOUT = 15_000;
+
+export class Failure extends Error {
+  /** `status` is HTTP's, or 0 when there was no answer. */
+  constructor(status, reason) {
+    super(reason);
+    this.status = status;
+  }
+}
+
+async function get(path, parameters) {
+  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
+  // In this tab only, and never in an address, where logs and shared links would keep it.
+  const token = sessionStorage.getItem("token");
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  let response, body;
+  try {
+    response = await fetch(`api/${path}?${query}`, {
+      headers,
+      signal: AbortSignal.timeout(TIMEOUT),
+    });
+    body = await response.json();
+  } catch (error) {
+    throw new Failure(0, error.message);
+  }
+  if (response.status === 404) return null;
+  if (!response.ok) throw new Failure(response.status, body.error);
+  return body;
+}
+
+export function server() {
+  const kept = new Map();
+  let latency = 0;
+
+  /** An answer is kept until the next poll or, if it has a `revision`, until that changes. */
+  function ask(path, parameters) {
+    const key = JSON.stringify(parameters);
+    if (kept.get(path)?.key === key) return kept.get(path).answer;
+    const began = performance.now();
+    const entry = { key, lasting: "revision" in parameters, answer: get(path, parameters) };
+    entry.answer.then(
+      () => {
+        if (path === "events") latency = performance.now() - began;
+      },
+      () => {
+        entry.lasting = false;
+      },
+    );
+    kept.set(path, entry);
+    return entry.answer;
+  }
+
+  return {
+    live: true,
+    ask,
+    latency: () => latency,
+    forget() {
+      for (const [path, { lasting }] of kept) if (!lasting) kept.delete(path);
+    },
+    events: (query) => ask("events", query),
+    event(event, { span, start, end }) {
+      const zoom = Date.parse(start) < Date.parse(end) && { start, end };
+      return ask("event", { event, span: SPANS.includes(span) ? span : null, ...zoom });
+    },
+    spans: () => SPANS,
+    explains: () => true,
+  };
+}
