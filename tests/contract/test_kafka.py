@@ -3,6 +3,8 @@
 import socket
 import sys
 import threading
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -17,6 +19,7 @@ from weanstream.runtime.kafka import (
     client_name,
     ensure_topics,
     inspect_cluster,
+    member,
     open_sink,
     open_source,
 )
@@ -103,6 +106,25 @@ def test_a_topic_made_again_has_a_new_id_and_none_of_the_old_messages(topic, sou
 
     start_reading(source, 1)
     assert [value for *_, value in take(source, 3)] == [value for _, value in pairs(3, "new")]
+
+
+def test_a_backlog_is_read_evenly_from_every_partition(kafka_address, monkeypatch):
+    monkeypatch.setattr(member, "_ROUND_BYTES", 0)
+    monkeypatch.setattr(member, "_LEAST_SHARE", 10_500)  # ten messages
+    topic = Topic(kafka_address).create(4)
+    producer = topic.producer(batch_num_messages=1)
+    for partition in range(4):
+        topic.write([(None, b"x" * 970)] * 200, partition, producer=producer)
+
+    with closing(open_source(Kafka(kafka_address, input_topic=topic.name), topic.name)) as source:
+        start_reading(source, 4)
+        counts = Counter()
+        while counts.total() < 600:
+            for batch in wait_for(lambda: source.poll(36, 0.1), "a batch"):
+                counts[batch.partition] += len(batch.values)
+            time.sleep(0.05)  # as a worker does its work, while the next fetch arrives
+
+    assert max(counts.values()) - min(counts.values()) <= 20
 
 
 def test_commits_reach_lag_monitors(topic, source):

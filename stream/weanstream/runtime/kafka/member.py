@@ -29,7 +29,7 @@ _HEARTBEAT_MS = 1_000  # also how soon a member learns of a rebalance
 # A partition that has run dry joins no fetch until the one in flight returns.
 _FETCH_WAIT_MS = 100
 _FETCH_BYTES = 8 << 20
-_ROUND_BYTES = 3 << 20
+_ROUND_BYTES = 2 << 20
 """About one batch of short posts. It is shared among the partitions, so that a batch from a backlog
 covers the same minutes of each. Otherwise a window would be published once for each partition."""
 _LEAST_SHARE = BATCH_BYTES + 1024  # only one partition in a fetch may send a batch above its share
@@ -91,7 +91,9 @@ class _Fetcher(Fetcher):  # type: ignore[misc]
 
     def fetched_records(self, max_records: int, update_offsets: bool = True) -> Any:
         self.quota = Quota(max_records)
-        return super().fetched_records(max_records, update_offsets)
+        polled, unread = super().fetched_records(max_records, update_offsets)
+        # The next fetch waits for a partition that is half read, or that one would fall behind.
+        return polled, unread or bool(self._next_partition_records)
 
     def _append(self, drained: Any, part: _Unread, left: int, update_offsets: bool) -> int:
         super()._append(drained, part, left, update_offsets)
