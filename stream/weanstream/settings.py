@@ -15,6 +15,7 @@ Duration = NewType("Duration", int)
 """Milliseconds."""
 
 MethodName = Literal["adaptive", "prior", "paper", "lexicon"]
+Language = Literal["zh", "en"]
 
 SECOND, MINUTE, HOUR, DAY = 1_000, 60_000, 3_600_000, 86_400_000
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}

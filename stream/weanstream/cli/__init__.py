@@ -13,6 +13,7 @@ from weanstream.errors import WeanstreamError
 COMMANDS = (
     "demo",
     "analyze",
+    "brief",
     "score",
     "consume",
     "feed",

@@ -1,0 +1,1 @@
+"""A briefing as a document, and that document in each format."""
