@@ -1,6 +1,6 @@
 """How often alerts are right: on windows drawn from labelled posts, and on real streams.
 
-python bench/alerts.py DATA [--events 1000] [--streams NAME ...] [--tables NAME ...]
+python bench/alerts.py DATA [--events 200] [--streams NAME ...] [--tables NAME ...]
 """
 
 import argparse
@@ -18,14 +18,18 @@ from weanstream.alerts.episodes import Activity, Episodes
 from weanstream.alerts.record import iso
 from weanstream.alerts.state import AlertState
 from weanstream.methods.model import Model
+from weanstream.pipeline.aggregate import memberships, window_totals
 from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS, POSTS, PROBABILITIES, SAMPLES, floor_time
 from weanstream.runtime.replay import replay
 from weanstream.settings import DAY, MINUTE, Scoring, Windows
-from weanstream.watchlist import Watchlist
+from weanstream.watchlist import Policy, Watchlist
 
 CALM_WINDOWS, RISEN_WINDOWS = 24, 3
 STAGES = 5
+MOST_POSTS = 600_000  # in a row
+SUMS = ("spam", *LABELS, *PROBABILITIES)
+SCENARIO = ("Emotion", "Posts a window", "Share", "Wander", "Events")
 KINDS = ("rise", "negative", "surge")
 BUSY_DAY = 200  # posts
 LENGTH = Windows().window
@@ -46,7 +50,7 @@ STEPS = (
 DAY_WINDOWS, CLIMB_WINDOWS, TOP_WINDOWS = 288, 48, 24
 WAVES = tuple(("angry", posts, 0.12, 0.45, 0.04) for posts in (2, 5, 20, 60))
 SINGLE_EVENTS = ("messi-hk-2024", "mh370-2014", "yaan-quake-2013")
-DROPPED, TRIALS, SAME_ALERT = 0.01, 20, 12 * 60  # the last in minutes
+DROPPED, TRIALS, SAME_ALERT = 0.01, 10, 12 * 60  # the last in minutes
 EMOTION = {"angry": "anger", "sad": "sad", "fear": "fear"}
 # The other labels of a calm event, in proportion.
 OTHERS = {
@@ -59,34 +63,41 @@ OTHERS = {
 }
 
 
-def draw(scored, scenario, course, events):
-    """Events whose share takes this course, from 0 (before) to 1, drawn from scored posts.
+def draw(model, dev, scenario, course, events):
+    """Events whose share takes this course, from 0 (before) to 1, drawn from labelled posts.
 
-    Yields their WINDOWS after each of up to STAGES equal parts of every window's posts.
+    Returns their WINDOWS after each of up to STAGES equal parts of every window's posts.
     """
-    (probabilities, labels), random = scored, np.random.default_rng(0)
-    label, posts, before, after, wander = scenario
+    labels, random = dev["label"].to_numpy(), np.random.default_rng(0)
+    label, size, before, after, wander = scenario
     others = np.zeros(len(labels))
     for other, weight in OTHERS.items():
         if other != label:
             others[labels == other] = weight / (labels == other).sum()
     rates = np.tile(before + (after - before) * np.array(course), events)
-    rates = np.clip(rates + wander * random.standard_normal(len(rates)), 0, 1)
-    event, slot = np.divmod(np.arange(len(rates)), len(course))
-    sums = np.zeros((len(rates), len(PROBABILITIES)))
-    for drawn in range(1, posts + 1):
-        rest = random.choice(len(labels), len(rates), p=others / others.sum())
-        shown = random.choice(np.flatnonzero(labels == label), len(rates))
-        sums += probabilities[np.where(random.random(len(rates)) < rates, shown, rest)]
-        if not drawn % max(posts // STAGES, 1):
-            yield pl.DataFrame(
-                np.hstack([sums, sums]), LABELS + PROBABILITIES, orient="row"
-            ).with_columns(
-                event=pl.Series(event).cast(pl.String),
-                start=slot * LENGTH,
-                posts=pl.lit(drawn, pl.Int64),
-                spam=pl.lit(0, pl.Int64),
-            )
+    rates = (rates + wander * random.standard_normal(len(rates))).repeat(size)
+    rest = random.choice(len(labels), len(rates), p=others / others.sum())
+    shown = random.choice(np.flatnonzero(labels == label), len(rates))
+    window, place = np.divmod(np.arange(len(rates)), size)
+    event, slot = np.divmod(window, len(course))
+    posts = pl.select(
+        id=pl.int_range(len(rates)).cast(pl.String),
+        text=dev["text"].gather(np.where(random.random(len(rates)) < rates, shown, rest)),
+        time=pl.Series(slot * LENGTH + place * LENGTH // size),
+        events=pl.concat_list(pl.lit(pl.Series(event)).cast(pl.String)),
+    )
+    engine = Engine(model, Windows(), Watchlist(default=Policy(enabled=False)))
+    found = replay(engine, pl.concat([POSTS.to_frame(), posts], how="diagonal"))
+    members = memberships(pl.concat(s.posts.select("events", "time", *SUMS) for s in found), LENGTH)
+    elapsed, stages = pl.col("time") - pl.col("start"), min(STAGES, size)
+    return [
+        window_totals(members.filter(elapsed < stage * LENGTH // stages))
+        for stage in range(1, stages + 1)
+    ]
+
+
+def affordable(events, scenario, course):
+    return min(events, MOST_POSTS // (scenario[1] * len(course)))
 
 
 def as_file(model, stages):
@@ -130,9 +141,8 @@ def header(note, *names):
     row(*["---"] * len(names))
 
 
-def score_dev(model, data):
-    dev = pl.concat(pl.read_ndjson(path) for path in sorted(data.glob("labelled/smp-*-dev*")))
-    return model.evidence(model.reader.read(dev["text"])), dev["label"].to_numpy()
+def read_dev(data):
+    return pl.concat(pl.read_ndjson(path) for path in sorted(data.glob("labelled/smp-*-dev*")))
 
 
 def described(scenario):
@@ -141,29 +151,28 @@ def described(scenario):
 
 
 def steps(model, arguments):
-    scored, events = score_dev(model, arguments.data), arguments.events
+    dev, course = read_dev(arguments.data), [0] * CALM_WINDOWS + [1] * RISEN_WINDOWS
     results = (f"{where}: {what}" for where in ("File", "Stream") for what in ("caught", "false"))
-    note = f"Each row has {events:,} rises and {events * CALM_WINDOWS:,} calm windows."
-    header(note, "Emotion", "Posts a window", "Share", "Wander", *results)
+    header(f"Each event has {CALM_WINDOWS} calm windows.", *SCENARIO, *results)
     for scenario in STEPS:
-        stages = list(draw(scored, scenario, [0] * CALM_WINDOWS + [1] * RISEN_WINDOWS, events))
-        cells = []
+        events = affordable(arguments.events, scenario, course)
+        stages, cells = draw(model, dev, scenario, course, events), []
         for run in (as_file, as_stream):
             delays, false = outcome(run(model, stages), EMOTION[scenario[0]], CALM_WINDOWS)
-            cells += [f"{len(delays) / events:.1%}", false]
-        row(*described(scenario), *cells)
+            cells += [f"{len(delays) / events:.0%}", false]
+        row(*described(scenario), events, *cells)
 
 
 def waves(model, arguments):
-    scored, events = score_dev(model, arguments.data), arguments.events // 5
+    dev = read_dev(arguments.data)
     course = [0] * DAY_WINDOWS + [*np.linspace(0, 1, CLIMB_WINDOWS)] + [1] * TOP_WINDOWS
-    note = f"Each row has {events:,} waves and {events * DAY_WINDOWS:,} calm windows."
-    header(note, "Emotion", "Posts a window", "Share", "Wander", "Caught", "Median delay", "False")
+    header(f"Each event has {DAY_WINDOWS} calm windows.", *SCENARIO, "Caught", "Delay", "False")
     for scenario in WAVES:
-        alerts = as_file(model, list(draw(scored, scenario, course, events)))
+        events = affordable(arguments.events // 4, scenario, course)
+        alerts = as_file(model, draw(model, dev, scenario, course, events))
         delays, false = outcome(alerts, EMOTION[scenario[0]], DAY_WINDOWS)
         delay = f"{np.median(delays):.0f} min" if delays else "-"
-        row(*described(scenario), f"{len(delays) / events:.1%}", delay, false)
+        row(*described(scenario), events, f"{len(delays) / events:.0%}", delay, false)
 
 
 def read_stream(path):
@@ -221,7 +230,7 @@ def streams(model, arguments):
     header(note, "Stream", "Event-days", *KINDS, "Per event-day", "Busy days", "Per busy day")
     folder = arguments.data / "streams"
     for path in sorted(p for name in arguments.streams for p in folder.glob(f"{name}.jsonl.gz")):
-        if not {"event", "created_at"} <= set(pl.read_ndjson(path, n_rows=1).columns):
+        if not {"event", "created_at"} <= set(pl.scan_ndjson(path).collect_schema()):
             continue
         windows, fired = analyze(model, read_stream(path))
         days = windows.group_by("event", floor_time(pl.col("start"), DAY)).agg(pl.sum("posts"))
@@ -244,7 +253,7 @@ def main():
     tables = {table.__name__: table for table in (steps, waves, stability, streams)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with labelled/ and streams/")
-    parser.add_argument("--events", type=int, default=1000, help="events drawn for each row")
+    parser.add_argument("--events", type=int, default=200, help="events drawn for each row")
     parser.add_argument("--streams", nargs="*", default=["*"], help="by default, all")
     parser.add_argument("--tables", nargs="*", choices=tables, default=list(tables))
     arguments = parser.parse_args()

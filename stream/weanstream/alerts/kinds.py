@@ -125,10 +125,10 @@ class Rise(_OnEmotion):
         kept = np.flatnonzero(matters)
         since, baseline_start, usual = now.first, before.first, before.volume
         pairs = zip(kept.tolist(), samples(window[kept]), samples(now[kept]), strict=True)
-        for at, single, pooled in pairs:
+        for at, single, together in pairs:
             times = map(int, (emotions[at], since[at], baseline_start[at]))
             figures = map(float, (baseline[at], usual[at], level[at], line[at]))
-            sample = single if alone[at] else pooled
+            sample = single if alone[at] else together
             yield int(judged[at]), Detection._make(("rise", *times, sample, *figures))
 
     @staticmethod
