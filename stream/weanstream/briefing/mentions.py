@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 import polars as pl
+import rjieba
 
 from weanstream.briefing import vocabulary
 from weanstream.briefing.findings import Mix, Name, first_rows
@@ -15,9 +16,10 @@ from weanstream.briefing.speech import EMOTICON
 from weanstream.methods.model import Model
 from weanstream.methods.shares import as_shares
 from weanstream.records import LABELS
+from weanstream.text.normalize import HAN
 
 MOST_NAMES = 30
-BLAMING = 0.5
+BLAMING = 0.4
 """The anger at a name from which a post counts as blaming it."""
 
 _FEWEST_POSTS = 3
@@ -28,7 +30,8 @@ _ABBREVIATION = re.compile("[a-z]+")
 _OPEN, _CLOSE = "\x01", "\x02"
 _OBLIQUE = f"(?:{'|'.join(vocabulary.OBLIQUE)})(?:[这那][些个群帮]|广大|现场|全场|的)?$"
 _POINTED_AT = "(?:[这那某有][些群帮种]|你们|脑残|无脑|极端|傻逼|部分)的?$"
-_MODIFIED = "^(?:人|行|站|队|地区|时间|这边|当地|现场)"
+_PERSONIFIED = "^(?:[佬猪狗人]|方面|官方|政府|当局)"
+"""These make a party of the name before them. Other nouns make it a mere attribute."""
 
 
 def marked(speech: pl.Series, spellings: Mapping[str, str | None]) -> pl.Series:
@@ -97,12 +100,21 @@ def _places(passages: pl.DataFrame) -> pl.DataFrame:
     oblique = before.str.contains(_OBLIQUE)
     # In 对香港球迷 the first name modifies the second, which takes the preposition from it.
     joined = after.is_in(["", "的"]) & (pl.col("passage") == pl.col("passage").shift(-1))
-    modifier = joined.fill_null(False) | after.str.contains(_MODIFIED)
+    attribute = joined.fill_null(False) | pl.lit(_opens_with_noun(places["after"]))
+    following = pl.when(joined).then(pl.col("spelling").shift(-1)).otherwise(after)
+    modifier = attribute & ~following.str.contains(_PERSONIFIED)
     inherited = (oblique & joined).shift(1).fill_null(False)
     # Anger about fans or victims is nearly always theirs, or felt for them.
     crowd = pl.col("spelling").is_in(vocabulary.CROWDS) & ~before.str.contains(_POINTED_AT)
     direct = ~(oblique | inherited | modifier | crowd)
     return places.with_columns(direct=direct).drop_nulls("after")
+
+
+def _opens_with_noun(texts: pl.Series) -> pl.Series:
+    heads = texts.str.extract(f"^的?([{HAN}]{{1,3}})")
+    tags = {head: rjieba.tag(head, False)[0][1] for head in heads.drop_nulls().unique()}
+    nouns = [head for head, tag in tags.items() if tag.startswith(("n", "s", "f"))]
+    return heads.is_in(nouns).fill_null(False)
 
 
 def name_findings(said: pl.DataFrame, posts: pl.DataFrame, phases: Sequence[int]) -> list[Name]:

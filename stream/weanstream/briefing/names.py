@@ -60,7 +60,7 @@ def find_names(speech: pl.Series, segmenter: Segmenter) -> dict[str, str | None]
 
 
 def _is_name(word: str, tag: str) -> bool:
-    if len(word) < 2 or word in vocabulary.NOT_NAMES or tag not in _PERSON_TAGS + _OTHER_TAGS:
+    if len(set(word)) < 2 or word in vocabulary.NOT_NAMES or tag not in _PERSON_TAGS + _OTHER_TAGS:
         return False
     if set(word) <= vocabulary.TRANSLITERATING:
         return True
