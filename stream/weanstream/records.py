@@ -82,6 +82,8 @@ SAMPLES = pl.Schema(
         "time": pl.Int64(),
         "text": pl.String(),
     }
+    | {name: POSTS[name] for name in ("author_name", "url", "parent_id", "root_id", "reposts")}
+    | {name: POSTS[name] for name in ("region", "platform", "category")}
 )
 """An even sample of each window's posts that are not spam."""
 

@@ -17,7 +17,7 @@ def model():
 
 def samples(posts):
     rows = [("停水", START, str(number), START, text) for number, text in enumerate(posts)]
-    return pl.DataFrame(rows, SAMPLES, orient="row")
+    return pl.DataFrame([dict(zip(SAMPLES, row, strict=False)) for row in rows], SAMPLES)
 
 
 def explain(model, window, baseline, emotion):

@@ -83,7 +83,7 @@ def test_a_damaged_sample_is_read_soundly_or_refused(block):
         found = read_samples([("a", 0, 3), ("b", 0, 1)], [block, SAMPLE])
     except StateError:
         return
-    assert not any(column.has_nulls() for column in found)
+    assert not any(found[name].has_nulls() for name in ("event", "start", "id", "time", "text"))
     assert found.filter(event="b")["text"].to_list() == ["暴雨"]
 
 

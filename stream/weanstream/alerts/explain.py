@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from weanstream.pipeline.samples import MAX_CHARACTERS
 from weanstream.records import LABELS, iso_time
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 _WINDOW_POSTS, _BASELINE_POSTS = 200, 100  # read again, at most
 _WORDS, _SAMPLES, _CANDIDATES = 10, 3, 15
-_WORD_LENGTH, _SAMPLE_LENGTH = 24, 140
+_WORD_LENGTH, _SAMPLE_LENGTH, _READ_LENGTH = 24, 140, 300
 _LEAST_PROBABILITY = 0.2  # the words of a post with less are not read: that is the dear step
 _LEAST_SHIFT = 0.001
 _READABLE_LENGTH = 16  # a post shorter than this rarely says what it is about
@@ -112,7 +111,7 @@ def _gather(cases: Sequence[Case]) -> pl.DataFrame:
     side = np.repeat(np.arange(len(sides)), sizes)
     labels = np.array([LABELS.index(case.emotion) for case in cases])
     posts = pl.concat(side for side in sides if side.height)
-    posts = posts.select("id", "time", pl.col("text").str.head(MAX_CHARACTERS))
+    posts = posts.select("id", "time", pl.col("text").str.head(_READ_LENGTH))
     return posts.with_columns(
         case=side // 2, label=labels[side // 2], weight=np.where(side % 2, -1, 1) / sizes[side]
     )

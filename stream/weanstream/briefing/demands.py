@@ -6,7 +6,7 @@ from weanstream.briefing import vocabulary
 from weanstream.briefing.findings import Demand, first_rows
 from weanstream.briefing.speech import quote
 
-_FEWEST_TEXTS = 3
+_FEWEST_POSTS = 3
 _LEAST_SHARE = 0.002
 _WAIVED = (
     "(?:不[用必该要是]|无需|不需要|没必要|不应该?|别|凭什么|凭啥|为什么要|为啥要)[^,。!?]{0,4}?"
@@ -25,9 +25,7 @@ def find_demands(posts: pl.DataFrame) -> list[Demand]:
         )
         asking = asking.with_columns(asked=meant.str.extract(wording, 0)).drop_nulls("asked")
         count = float(asking["weight"].sum())
-        if asking["speech"].n_unique() < _FEWEST_TEXTS or count < _LEAST_SHARE * float(
-            posts["weight"].sum()
-        ):
+        if len(asking) < _FEWEST_POSTS or count < _LEAST_SHARE * float(posts["weight"].sum()):
             continue
         # The shorter the match, the plainer the demand.
         merit = (

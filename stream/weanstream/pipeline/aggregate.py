@@ -20,6 +20,7 @@ class Dimension(NamedTuple):
 DIMENSIONS = {
     "platform": Dimension("platform", 64),
     "category": Dimension("category", 64),
+    "region": Dimension("region", 64),
 }
 """The ways in which every window is split. A name holds no colon."""
 

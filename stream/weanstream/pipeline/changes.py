@@ -20,7 +20,7 @@ _NEGATIVE_WEIGHT = 3
 
 
 def _samples(members: pl.DataFrame) -> pl.DataFrame:
-    lines = members.filter(is_sample()).select("event", "start", line=sample_line())
+    lines = members.filter(is_sample()).select("event", "start", line=sample_line(members))
     return lines.group_by("event", "start").agg(block=pl.col("line").str.join())
 
 

@@ -10,7 +10,8 @@ from weanstream.network.sampling import in_sample
 from weanstream.pipeline.aggregate import SAMPLE_SIZE
 from weanstream.records import SAMPLES
 
-MAX_CHARACTERS = 300
+MAX_CHARACTERS = 2_000
+"""A whole post, but for the rare article."""
 
 _FIELDS = pl.Schema({"rank": pl.UInt32(), "post": pl.String()})
 _KEYS = pl.Schema({"event": pl.String(), "start": pl.Int64(), "seen": pl.Int64()})
@@ -24,8 +25,9 @@ def is_sample() -> pl.Expr:
     return genuine & in_sample(genuine.sum().over("event", "start"), SAMPLE_SIZE)
 
 
-def sample_line() -> pl.Expr:
-    post = pl.struct(*_POST).struct.with_fields(pl.field("text").str.head(MAX_CHARACTERS))
+def sample_line(members: pl.DataFrame) -> pl.Expr:
+    known = (name for name in _POST if name in ("id", "time", "text") or members[name].count())
+    post = pl.struct(*known).struct.with_fields(pl.field("text").str.head(MAX_CHARACTERS))
     return line(pl.col("rank"), post.struct.json_encode())
 
 

@@ -9,8 +9,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from weanstream.errors import SettingError, WeanstreamError
+from weanstream.errors import InputError, SettingError, WeanstreamError
 from weanstream.web.answers import Problem
+from weanstream.web.briefing import File, briefing, briefing_file
 from weanstream.web.sharing import SharedAnswers
 from weanstream.web.views import UnknownEventError, Views
 
@@ -47,6 +48,8 @@ _ENDPOINTS = (
         Views.network,
         "One event's word network: the latest, or one of sampled posts from `start` to `end`.",
     ),
+    _Endpoint("/api/briefing", briefing, "One event's briefing, with the posts behind its words."),
+    _Endpoint("/api/briefing/file", briefing_file, "The same, as a file to save."),
 )
 _FAILURES = {
     400: "A parameter is wrong.",
@@ -64,17 +67,24 @@ def problem(status: int, reason: object) -> Response:
     return json_response(Problem(str(reason)), status)
 
 
+def _file_response(file: Any) -> Response:
+    saved_as = {"Content-Disposition": f'attachment; filename="{file.name}"'}
+    return Response(file.content, headers=saved_as, media_type=file.media_type)
+
+
 def _route(endpoint: _Endpoint, views: Views) -> Route:
-    query_type, shared = endpoint.query, SharedAnswers()
+    query_type, is_file, shared = endpoint.query, endpoint.answer is File, SharedAnswers()
 
     def answer(request: Request) -> Response:
         try:
             query = msgspec.convert(dict(request.query_params), query_type, strict=False)
+            if is_file:
+                return _file_response(endpoint.view(views, query))
             body = shared.get(
                 msgspec.json.encode(query), lambda: msgspec.json.encode(endpoint.view(views, query))
             )
             return json_response(msgspec.Raw(body))
-        except (msgspec.ValidationError, SettingError) as error:
+        except (msgspec.ValidationError, SettingError, InputError) as error:
             return problem(400, error)
         except UnknownEventError as error:
             return problem(404, error)
@@ -98,28 +108,31 @@ def _parameters(query: type) -> list[dict[str, Any]]:
 
 
 def openapi() -> dict[str, Any]:
-    (failure, *answers), schemas = msgspec.json.schema_components(
-        [Problem, *(endpoint.answer for endpoint in _ENDPOINTS)],
-        ref_template="#/components/schemas/{name}",
+    kinds = [Problem, *(each.answer for each in _ENDPOINTS if each.answer is not File)]
+    shapes, schemas = msgspec.json.schema_components(
+        kinds, ref_template="#/components/schemas/{name}"
     )
 
-    def response(description: str, schema: object) -> dict[str, Any]:
+    def response(description: str, kind: type) -> dict[str, Any]:
+        if kind is File:
+            return {"description": description, "content": {"*/*": {}}}
+        schema = shapes[kinds.index(kind)]
         return {"description": description, "content": {"application/json": {"schema": schema}}}
 
-    failures = {str(status): response(text, failure) for status, text in _FAILURES.items()}
+    failures = {str(status): response(text, Problem) for status, text in _FAILURES.items()}
     return {
         "openapi": "3.1.0",
         "info": {"title": "weanstream", "version": version("weanstream")},
         "paths": {
             endpoint.path: {
                 "get": {
-                    "operationId": endpoint.path.removeprefix("/api/"),
+                    "operationId": endpoint.path.removeprefix("/api/").replace("/", "_"),
                     "summary": endpoint.summary,
                     "parameters": _parameters(endpoint.query),
-                    "responses": {"200": response("The answer.", answer), **failures},
+                    "responses": {"200": response("The answer.", endpoint.answer), **failures},
                 }
             }
-            for endpoint, answer in zip(_ENDPOINTS, answers, strict=True)
+            for endpoint in _ENDPOINTS
         },
         "security": [{"token": []}, {}],
         "components": {

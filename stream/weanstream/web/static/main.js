@@ -1,6 +1,7 @@
 // Loads what the address asks for, draws it, and does so again every second while live.
 
 import { drawAlerts } from "./alerts.js";
+import { drawBriefing } from "./briefing.js";
 import { addressOf, choose } from "./choice.js";
 import { byId, draw, h } from "./dom.js";
 import { eventName } from "./format.js";
@@ -17,7 +18,15 @@ import { drawSummary } from "./summary.js";
 import { drawTimeline } from "./timeline.js";
 
 /** Each is given the choice of `choice.js`. One that asks for more data uses `drawAnswer`. */
-const PANELS = [drawSummary, drawTimeline, drawReasons, drawNetwork, drawSplits, drawAlerts];
+const PANELS = [
+  drawSummary,
+  drawTimeline,
+  drawReasons,
+  drawNetwork,
+  drawSplits,
+  drawAlerts,
+  drawBriefing,
+];
 
 const POLL = 1000;
 const SLOWEST_POLL = 10_000;

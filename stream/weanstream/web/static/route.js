@@ -1,6 +1,6 @@
 // What is on screen lives in the address's fragment, so any view can be shared as a link.
 
-const OF_AN_EVENT = ["span", "start", "end", "at", "until", "alert", "emotion"];
+const OF_AN_EVENT = ["span", "start", "end", "at", "until", "alert", "emotion", "briefing"];
 
 export const route = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 

@@ -8,9 +8,11 @@ export const SCALE = 2;
 const MARGIN = 16;
 const HEADING = 74;
 
+export const fileName = (title) => title.replace(/[\s\\/:*?"<>|·]+/g, "-").slice(0, 80);
+
 /** `picture` gives something to draw at `SCALE`, and `table` rows of cells. Either may be missing. */
 export function saveButtons({ title, caption, picture, table }) {
-  const name = title.replace(/[\s\\/:*?"<>|·]+/g, "-").slice(0, 80);
+  const name = fileName(title);
   const savePicture = async () =>
     download(`${name}.png`, await png(await picture(), title, caption));
   const saveTable = () => download(`${name}.csv`, csv(table()));
@@ -78,7 +80,7 @@ function csv(rows) {
   return new Blob(["\ufeff", ...rows.map(line)], { type: "text/csv" });
 }
 
-function download(name, blob) {
+export function download(name, blob) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

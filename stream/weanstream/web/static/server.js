@@ -11,24 +11,24 @@ export class Failure extends Error {
   }
 }
 
-async function get(path, parameters) {
+export async function request(path, parameters, timeout = TIMEOUT) {
   const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
   // In this tab only, and never in an address, where logs and shared links would keep it.
   const token = sessionStorage.getItem("token");
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  let response, body;
+  const signal = AbortSignal.timeout(timeout);
+  const response = await fetch(`api/${path}?${query}`, { headers, signal });
+  if (!response.ok) throw new Failure(response.status, (await response.json()).error);
+  return response;
+}
+
+async function get(path, parameters) {
   try {
-    response = await fetch(`api/${path}?${query}`, {
-      headers,
-      signal: AbortSignal.timeout(TIMEOUT),
-    });
-    body = await response.json();
+    return await (await request(path, parameters)).json();
   } catch (error) {
-    throw new Failure(0, error.message);
+    if (error.status === 404) return null;
+    throw error instanceof Failure ? error : new Failure(0, error.message);
   }
-  if (response.status === 404) return null;
-  if (!response.ok) throw new Failure(response.status, body.error);
-  return body;
 }
 
 export function server() {

@@ -159,6 +159,13 @@ const STRINGS = {
   surge: ["Volume surge", "声量激增"],
   since: ["since {0}", "自 {0} 起"],
   against: ["{0}, against {1}", "{0}，基线 {1}"],
+
+  briefing: ["Briefing", "简报"],
+  briefingWait: ["Reading the posts…", "正在阅读帖子…"],
+  briefingHint: ["Click any underlined word to read its posts.", "点击带虚线的文字，可查看对应的帖子。"],
+  briefingFailed: ["The briefing could not be made: {0}", "未能生成简报：{0}"],
+  original: ["Original", "原帖"],
+  close: ["Close", "关闭"],
 };
 
 export const chinese = () => document.documentElement.lang.startsWith("zh");

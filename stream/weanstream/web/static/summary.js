@@ -1,6 +1,7 @@
 // An event's name and totals, and the tiles that choose which emotion is explained.
 
 import { alertBadges } from "./alerts.js";
+import { briefingButton } from "./briefing.js";
 import { button, byId, draw, h } from "./dom.js";
 import { LABELS, named } from "./emotions.js";
 import { count, eventName, percent, period, posts } from "./format.js";
@@ -24,6 +25,7 @@ export function drawSummary({ view, emotion, method }) {
       h("h1", {}, eventName(event)),
       alertBadges(alerts.filter((alert) => alert.firing)),
       button("copy", { class: "end", onclick: ({ target }) => copy(exact, target) }, t("copy")),
+      briefingButton(),
     ),
     h("p", { class: "note" }, facts.filter(Boolean).join("  ·  ")),
     h(
