@@ -14,12 +14,14 @@ import polars.selectors as cs
 from weanstream.errors import InputError, SettingError
 from weanstream.files import Account, Loaded, Reading, frames, read_objects, read_posts
 from weanstream.files.results import Results, decimals
+from weanstream.labelling.run import LabelledRun
+from weanstream.labelling.sheet import read_labels
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
 from weanstream.posts.objects import as_text
 from weanstream.posts.shape import shape_posts
 from weanstream.records import EMOTIONS, LABELS
-from weanstream.runtime.replay import replay
+from weanstream.runtime.replay import Step, replay
 from weanstream.settings import MethodName, Scoring, Windows, parse_duration
 from weanstream.watchlist import parse_watchlist
 
@@ -55,6 +57,7 @@ class AnalyzeOptions(ScoreOptions, total=False):
     window: str
     network_window: str
     config: Mapping[str, Any]
+    labels: "FilePath | Iterable[Mapping[str, Any]] | pl.DataFrame | pd.DataFrame"
     event: str
     platform: str
     text_column: str
@@ -160,6 +163,7 @@ def analyze(posts: Any, **options: Unpack[AnalyzeOptions]) -> Analysis[Any]:
     }
     watchlist = parse_watchlist(settings.pop("config", {}))
     engine = Engine(_model(settings), Windows(**lengths), watchlist)
+    labels = _labels(settings.pop("labels", None))
     loaded = _load(posts, Reading(**settings))
     if loaded.account.set_aside:
         account = "\n".join(loaded.account.lines())
@@ -167,7 +171,12 @@ def analyze(posts: Any, **options: Unpack[AnalyzeOptions]) -> Analysis[Any]:
             raise InputError(f"no row could be read as a post\n{account}")
         warnings.warn(account, stacklevel=2)
     results = Results(engine)
-    for step in replay(engine, loaded.posts):
+    steps: Iterable[Step] = replay(engine, loaded.posts)
+    if labels is not None:
+        steps = run = LabelledRun.of(engine, steps, labels)
+        if run.problems:
+            warnings.warn("\n".join(run.problems), stacklevel=2)
+    for step in steps:
         results.add(step)
 
     def local(table: pl.DataFrame) -> pl.DataFrame:
@@ -182,6 +191,12 @@ def analyze(posts: Any, **options: Unpack[AnalyzeOptions]) -> Analysis[Any]:
         own = posts.hstack(local(results.scores(loaded, posts.columns)))
         return Analysis(own, *others, loaded.account)
     return Analysis(local(results.posts(loaded)), *others, loaded.account)
+
+
+def _labels(sheet: Any) -> pl.DataFrame | None:
+    if frames.is_frame(sheet) or isinstance(sheet, pl.DataFrame):
+        sheet = frames.frame_rows(sheet, {"text": "label"})
+    return None if sheet is None else read_labels(sheet)
 
 
 def _load(posts: Any, reading: Reading) -> Loaded:

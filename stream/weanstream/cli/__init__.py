@@ -14,6 +14,7 @@ COMMANDS = (
     "demo",
     "analyze",
     "brief",
+    "label",
     "score",
     "consume",
     "feed",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from weanstream.cli.labelled import Sheet, given, labelled
 from weanstream.cli.options import Config
 from weanstream.cli.terminal import Files, SetAside, conclude, load, progress
 from weanstream.errors import SettingError
@@ -33,6 +34,7 @@ def analyze(
     report: Annotated[
         Path | None, typer.Option(help="Write the page, as one HTML file that needs no server.")
     ] = None,
+    labels: Sheet = None,
     set_aside: SetAside = None,
     summary: Annotated[
         bool | None,
@@ -54,7 +56,8 @@ def analyze(
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     engine = Engine(Model.load(scoring), windows, parse_watchlist(config))
     listeners: list[Callable[[Step], None]] = []
-    with staged(files) as staging:
+    sheet = given(labels)
+    with staged([*files, *filter(None, [labels])]) as staging:
         tables = output and Output(output, staging, engine)
         if tables:
             listeners.append(tables.add)
@@ -79,7 +82,7 @@ def analyze(
         loaded = load(files, reading, set_aside, keep_rows=bool(tables and tables.needs_rows))
         with progress("Scoring", len(loaded.posts)) as advance:
             done = 0
-            for step in replay(engine, loaded.posts):
+            for step in labelled(engine, replay(engine, loaded.posts), sheet):
                 for listener in listeners:
                     listener(step)
                 advance(done := done + len(step.posts))

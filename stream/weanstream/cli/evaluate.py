@@ -41,8 +41,11 @@ def evaluate(
 
     engine = Engine(Model.load(scoring), windows)
     loaded = read_posts(files, reading, keep_rows=True)
-    print(*loaded.account.lines(), sep="\n", file=sys.stderr)
-    report = measure(engine, with_labels(loaded, label_column), seed, folds)
+    try:
+        posts = with_labels(loaded, label_column)
+    finally:
+        print(*loaded.account.lines(), sep="\n", file=sys.stderr)
+    report = measure(engine, posts, seed, folds)
     if not (report.labels or report.hidden_emoticons):
         raise InputError(
             "there is nothing to measure against: the posts have no labels (see --label-column), "

@@ -54,6 +54,8 @@ class Summary:
         if events.is_empty():
             return
         console.print(_shares(events, "event"))
+        if self._groups.checks:
+            console.print(_intervals(events.drop_nulls("corrected")))
         console.print(self._words(events.head(_SHOWN)))
         for facet, other in (("category", "platform"), ("platform", "category")):
             rows = groups.drop_nulls(facet).filter(pl.col(other).is_null())
@@ -118,6 +120,16 @@ def _shares(groups: pl.DataFrame, key: str) -> Table:
         table.add_row(
             _text(row[key], 30), f"{row['posts']:,}", *shares, _percent(row["positive_share"])
         )
+    return table
+
+
+def _intervals(events: pl.DataFrame) -> Table:
+    names = ("labels", *LABELS)
+    columns = (Column(name, justify="right", no_wrap=True) for name in names)
+    table = _table(Column("95% intervals", overflow="fold"), *columns, rows=len(events))
+    for row in events.head(_SHOWN).iter_rows(named=True):
+        ends = (f"{row[f'{name}_low'] * 100:.0f}-{row[f'{name}_high']:.0%}" for name in LABELS)
+        table.add_row(_text(row["event"], 30), f"{row['labels_sampled']:,}", *ends)
     return table
 
 

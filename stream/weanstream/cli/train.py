@@ -49,8 +49,10 @@ def train(
     posts = None
     if files:
         loaded = read_posts(files, reading, keep_rows=True)
-        _report("\n".join(loaded.account.lines()))
-        posts = with_labels(loaded, label_column)
+        try:
+            posts = with_labels(loaded, label_column)
+        finally:
+            _report("\n".join(loaded.account.lines()))
         if "label" not in posts:
             raise SettingError("the posts have no labels; name their column with --label-column")
     try:

@@ -11,6 +11,7 @@ from weanstream.files.reader import Loaded
 from weanstream.files.results import Results
 from weanstream.files.spreadsheets import write_csv, write_workbook
 from weanstream.files.staging import Staging
+from weanstream.pipeline.checks import checked_records
 from weanstream.pipeline.engine import Engine
 from weanstream.runtime.replay import Step
 
@@ -20,7 +21,8 @@ _SIDE_TABLES = ("windows", "groups", "alerts")
 def write_records(stream: IO[bytes], engine: Engine, step: Step) -> None:
     """As JSON Lines."""
     # Through Python's own file, so that a closed pipe or a full disk raises Python's own error.
-    for records in (engine.post_records(step.posts), engine.event_records(step.windows)):
+    events = checked_records(engine, step.windows, step.checks)
+    for records in (engine.post_records(step.posts), events):
         buffer = BytesIO()
         records.write_ndjson(buffer)
         stream.write(buffer.getbuffer())

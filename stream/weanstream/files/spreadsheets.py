@@ -44,7 +44,10 @@ def write_csv(path: Path, table: pl.DataFrame) -> None:
             cells.write_csv(file, datetime_format="%Y-%m-%d %H:%M:%S", **options)
 
 
-def write_workbook(path: Path, tables: Mapping[str, pl.DataFrame]) -> None:
+def write_workbook(
+    path: Path, tables: Mapping[str, pl.DataFrame], choices: Mapping[str, list[str]] | None = None
+) -> None:
+    """`choices` are drop-down lists, by column. Other values may still be typed in."""
     from rustpy_xlsxwriter import Format, write_worksheets
 
     sheets = {}
@@ -64,6 +67,14 @@ def write_workbook(path: Path, tables: Mapping[str, pl.DataFrame]) -> None:
             freeze_panes={"general": {"row": 1, "col": 0}},
             datetime_format="yyyy-mm-dd hh:mm:ss",
             column_widths={title: list(map(_width, sheet)) for title, sheet in sheets.items()},
+            data_validations={
+                title: {
+                    name: {"type": "list", "values": values, "error_style": "information"}
+                    for name, values in (choices or {}).items()
+                    if name in sheet
+                }
+                for title, sheet in sheets.items()
+            },
             column_formats={
                 title: dict.fromkeys(sheet.select(cs.string()).columns, text)
                 for title, sheet in sheets.items()

@@ -64,10 +64,15 @@ class Estimator:
 
     def _interval(self, shares: Floats, posts: Floats) -> tuple[Floats, Floats]:
         """Wilson's interval, for the sample that is as uncertain as these posts and the bias."""
-        pull = _Z**2 / (1 / (1 / posts + self.bias**2) + _Z**2)
-        centre = shares * (1 - pull) + pull / 2
-        reach = np.sqrt(shares * (1 - shares) * (pull * (1 - pull)) + pull**2 / 4)
-        return np.clip(centre - reach, 0.0, shares), np.clip(centre + reach, shares, 1.0)
+        return wilson(shares, 1 / posts + self.bias**2)
+
+
+def wilson(shares: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The 95% interval of shares p whose variance is so many times p(1 − p)."""
+    pull = _Z**2 * variance / (1 + _Z**2 * variance)
+    centre = shares * (1 - pull) + pull / 2
+    reach = np.sqrt(shares * (1 - shares) * (pull * (1 - pull)) + pull**2 / 4)
+    return np.clip(centre - reach, 0.0, shares), np.clip(centre + reach, shares, 1.0)
 
 
 def as_shares(vectors: Vectors) -> Vectors:

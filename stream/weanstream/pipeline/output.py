@@ -21,6 +21,7 @@ def post_records(scored: pl.DataFrame, model: str) -> pl.DataFrame:
         "label",
         "spam",
         pl.lit(model).alias("model"),
+        pl.col("^labelled_by$"),
     )
 
 

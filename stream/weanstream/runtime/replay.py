@@ -7,7 +7,7 @@ refresh independent of the last, and all of a batch's are solved as one system.
 
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +17,7 @@ from weanstream.alerts import Alert, AlertScan
 from weanstream.network.slices import LINKS, sampled
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.aggregate import memberships, window_totals
+from weanstream.pipeline.checks import Checks
 from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.neighbours import Neighbours
 from weanstream.pipeline.samples import is_sample
@@ -39,6 +40,8 @@ class Step:
     windows: pl.DataFrame
     """WINDOWS that no later post can change."""
     alerts: list[Alert]
+    checks: Checks = field(default_factory=dict)
+    """The labels that `windows` were corrected from."""
 
 
 class _Networks:

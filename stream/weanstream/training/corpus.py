@@ -10,19 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from weanstream.errors import InputError
+from weanstream.labelling.names import NAMES
 from weanstream.records import LABELS, Vectors
 
 HAPPY = "happy"
 """Love or joy, as SMP2020 labels them: a partial label."""
 
-LABEL_NAMES = {label: label for label in (*LABELS, HAPPY)} | {
-    "like": "love",
-    "happiness": "joy",
-    "angry": "anger",
-    "disgust": "anger",
-    "sadness": "sad",
-    "none": "neutral",
-}
+LABEL_NAMES = NAMES | {HAPPY: HAPPY}
 TRAINING_STREAMS = ("threads-2010-2014", "trending-2019", "trending-2023", "mixed")
 COMMENTS = "comments"
 """The set whose labels follow our own definitions."""

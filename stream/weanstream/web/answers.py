@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from weanstream.alerts.explain import SamplePost, WordShift
+from weanstream.pipeline.checks import Basis
 from weanstream.settings import MethodName
 from weanstream.watchlist import Kind
 
@@ -119,6 +120,7 @@ class Summary(Mix):
     event: str
     volume: list[int]
     alerts: list[Mark]
+    labels: Basis | None
 
 
 class Listing(Struct):
@@ -160,6 +162,7 @@ class Detail(Struct):
     alerts: list[PlacedMark]
     platforms: list[Split]
     categories: list[Split]
+    labels: Basis | None
 
 
 class Why(Struct):

@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Sequence
 import polars as pl
 
 from weanstream.fingerprint import Fingerprint
+from weanstream.labelling.group import GroupLabels
 from weanstream.methods.model import Model
-from weanstream.ports import StateView
+from weanstream.pipeline.checks import Checks
+from weanstream.ports import Store
 from weanstream.web import mixes, ranking
 from weanstream.web.answers import (
     Listing,
@@ -26,15 +28,22 @@ class EventList:
 
     def __init__(
         self,
-        state: StateView,
+        state: Store,
         model_for: Callable[[Fingerprint], Model],
         clock: Callable[[], int],
         *,
         demo: bool = False,
+        checks: Checks | None = None,
     ) -> None:
-        self.state, self.model_for, self.clock, self._demo = state, model_for, clock, demo
+        """`checks` are those of totals that were stored already corrected, as a report's are."""
+        self.labels, self._checks = GroupLabels(state, model_for), checks
+        self.state = self.labels.state
+        self.model_for, self.clock, self._demo = model_for, clock, demo
         self._ranking = Rationed[pl.DataFrame]()
         self._firing = Rationed[dict[str, list[Mark]]]()
+
+    def checks(self, events: Sequence[str]) -> Checks:
+        return self._checks or self.labels.checks(events)
 
     def firing(self) -> dict[str, list[Mark]]:
         """The alerts that are firing, by event, in order of trending score."""
@@ -85,11 +94,13 @@ class EventList:
     ) -> list[Summary]:
         estimator, now = self.model_for(fingerprint).estimator, self.clock()
         histories = History.by_event(self.state.timelines(events), fingerprint.window)
-        rows = []
+        rows, checks = [], self.checks(events)
         for event in filter(histories.__contains__, events):
             raised = alerts.get(event, [])
             known = histories[event].believable(now)
             volume = known.within(known.best_span(now, bool(raised))).volume(_SPARK_STEPS)
-            total = mixes.total(histories[event], estimator)
-            rows.append(Summary(**total, event=event, volume=volume, alerts=raised))
+            check = checks.get(event)
+            total = mixes.total(histories[event], check.estimator if check else estimator)
+            basis = check.basis if check else None
+            rows.append(Summary(**total, event=event, volume=volume, alerts=raised, labels=basis))
         return rows

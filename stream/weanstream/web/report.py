@@ -9,6 +9,7 @@ import polars as pl
 from weanstream.alerts import Alert, state_of
 from weanstream.alerts.dates import UNDATED
 from weanstream.errors import SettingError
+from weanstream.pipeline.checks import corrected_members
 from weanstream.pipeline.engine import Engine
 from weanstream.runtime.replay import Step
 from weanstream.runtime.worker import wall_clock
@@ -65,11 +66,11 @@ class Report:
         chosen = _choose(sizes, list(alerts))
         events = chosen["event"].to_list()
 
-        store = self._store(events)
+        store, checks = self._store(events), self._steps[0].checks
         states = {event: state_of(_latest(alerts[event])) for event in events if event in alerts}
         for event, state in states.items():
             store.swap_alert_state(event, None, state, [], self._now)
-        views = Views(store, lambda _: self._engine.model, lambda: self._now)
+        views = Views(store, lambda _: self._engine.model, lambda: self._now, checks=checks)
         rows = views.summaries(
             self._fingerprint, events, {e: marks(s, self._now) for e, s in states.items()}
         )
@@ -96,7 +97,8 @@ class Report:
             members = step.posts.with_columns(pl.col("time").fill_null(UNDATED)).explode("events")
             posts = members.filter(pl.col("events").is_in(events))
             if len(posts):
-                posts = posts.with_columns(events=pl.concat_list("events"))
+                posts = corrected_members(posts.with_columns(event="events"), step.checks)
+                posts = posts.drop("event").with_columns(events=pl.concat_list("events"))
                 store.commit([], self._engine.changes(posts, self._now), self._now)
         return store
 

@@ -1,5 +1,6 @@
 """The page's views of a group's state. It must not know about HTTP, or which store it reads."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -52,7 +53,7 @@ class Views(EventList):
             shown = known.between(shown.start, shown.end).merged(shown.length)
         buckets = mixes.buckets(shown, model.estimator)
         undated = history[history.starts <= UNDATED].size if known.start > UNDATED else 0
-        splits = self.state.splits(event)
+        splits, check = self.state.splits(event), self.checks([event]).get(event)
         return Detail(
             event=event,
             total=Bucket(
@@ -68,6 +69,7 @@ class Views(EventList):
             alerts=[placed(mark, known) for mark in alerts],
             platforms=mixes.splits(splits, "platform", model.estimator),
             categories=mixes.splits(splits, "category", model.estimator),
+            labels=check.basis if check else None,
         )
 
     def explanation(self, query: ReasonsQuery) -> Explanation:
@@ -109,10 +111,14 @@ class Views(EventList):
         return [replace(network, **span) for network, span in zip(built, spans, strict=True)]
 
     def history(self, event: str) -> tuple[Model, History]:
+        """If the event has labels, the model's estimator is the event's own."""
         fingerprint = self._fingerprint()
         if not (found := History.by_event(self.state.timelines([event]), fingerprint.window)):
             raise UnknownEventError
-        return self.model_for(fingerprint), found[event]
+        model, check = self.model_for(fingerprint), self.checks([event]).get(event)
+        return dataclasses.replace(model, estimator=check.estimator) if check else model, found[
+            event
+        ]
 
     def _marks(self, event: str) -> list[Mark]:
         return marks(self.state.alert_states([event]).get(event), self.clock())

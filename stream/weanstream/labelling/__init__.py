@@ -1,0 +1,1 @@
+"""Labels that people or a language model give to posts: drawn, written down, read and applied."""
