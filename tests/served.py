@@ -121,8 +121,8 @@ def serving(app: ASGIApp) -> Iterator[str]:
 
 
 @contextmanager
-def listening(*arguments, stdout=None):
-    """A client of the command, which must then stop on Ctrl-C with nothing more to say."""
+def listening(*arguments, stdout=None, remark=""):
+    """A client of the command, which must then stop on Ctrl-C with no more than `remark`."""
     command = [*COMMAND, *arguments, "--port=0"]
     with subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -131,7 +131,8 @@ def listening(*arguments, stdout=None):
                 yield client
         finally:
             process.send_signal(signal.SIGINT)
-        assert process.stderr.read().strip() == ""
+        said = process.stderr.read().splitlines()
+        assert [remark in line for line in said] == [True] * bool(remark), said
 
 
 @contextmanager

@@ -1,25 +1,14 @@
 """`weanstream consume`."""
 
 import logging
-import signal
 from contextlib import ExitStack, closing
-from threading import Event
 
 from weanstream.cli.options import Config
+from weanstream.cli.terminal import log_to_stderr, stop_on_signals
 from weanstream.errors import SettingError
 from weanstream.settings import Kafka, Metrics, Outputs, Progress, Redis, Scoring, Windows
 
 log = logging.getLogger(__name__)
-
-
-def _log_to_stderr() -> None:
-    """Only our own lines: a library's may hold a password or a receiver's URL."""
-    logging.getLogger().addHandler(logging.NullHandler())
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    ours = logging.getLogger("weanstream")
-    ours.addHandler(handler)
-    ours.setLevel(logging.INFO)
 
 
 def consume(
@@ -36,10 +25,8 @@ def consume(
 
     Start more with the same --group to share the load. SIGTERM or Ctrl-C stops one cleanly.
     """
-    stop = Event()
-    for each in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(each, lambda *_: stop.set())
-    _log_to_stderr()
+    stop = stop_on_signals()
+    log_to_stderr()
 
     from weanstream.alerts.receivers import build_receivers
     from weanstream.methods.model import Model

@@ -1,14 +1,24 @@
 """`weanstream feed`: files into the input topic, oldest post first."""
 
+import logging
 import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weanstream.cli.terminal import Files, SetAside, conclude, load, progress
+from weanstream.cli.terminal import (
+    Files,
+    SetAside,
+    conclude,
+    load,
+    log_to_stderr,
+    progress,
+    stop_on_signals,
+)
 from weanstream.errors import SettingError, UnavailableError, WeanstreamError
 from weanstream.posts.options import Reading
 from weanstream.settings import SECOND, Kafka
@@ -16,7 +26,12 @@ from weanstream.settings import SECOND, Kafka
 if TYPE_CHECKING:
     import polars as pl
 
+    from weanstream.ports import Sink
+
+log = logging.getLogger(__name__)
+
 _BATCH = 20_000
+_RETRY_SECONDS = 5
 _LONGEST_PAUSE = 10.0
 """In seconds. Replies trail their event by months, and a replay should not wait for them."""
 
@@ -34,13 +49,20 @@ def feed(
         ),
     ] = None,
     set_aside: SetAside = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Go on sending what is written, until stopped.")
+    ] = False,
 ) -> None:
     """Send the posts in files to the input topic, keyed by id, creating the topic if need be."""
     from weanstream.alerts.dates import UNDATED
-    from weanstream.files.account import counted, printable
-    from weanstream.posts.encode import encode_messages
+    from weanstream.files.account import counted
     from weanstream.runtime.kafka import ensure_topics, open_sink
 
+    if follow:
+        if speed or set_aside:
+            raise SettingError("--follow cannot go with --speed or --set-aside")
+        _follow(files, reading, kafka)
+        return
     if speed is not None and not 0 < speed < math.inf:
         raise SettingError("--speed must be above 0; leave it out for full speed")
     loaded = load(files, reading, set_aside)
@@ -54,11 +76,7 @@ def feed(
     try:
         with closing(open_sink(kafka)) as sink, progress("Sending", total) as advance:
             for posts in _when_due(dated, speed):
-                ids = posts["id"].to_list()
-                reasons = sink.publish(
-                    topic, [each.encode() for each in ids], encode_messages(posts)
-                )
-                refused += [printable(f"{ids[at]}: {reason}") for at, reason in reasons.items()]
+                refused += _send(sink, topic, posts)
                 advance(sent := sent + len(posts))
     except UnavailableError as error:
         raise WeanstreamError(
@@ -74,6 +92,39 @@ def feed(
         raise WeanstreamError(
             f"Kafka refused {len(refused):,} of {total:,} posts; the first was {refused[0]}"
         )
+
+
+def _send(sink: "Sink", topic: str, posts: "pl.DataFrame") -> list[str]:
+    """The id of each post that Kafka refused, and why."""
+    from weanstream.files.account import printable
+    from weanstream.posts.encode import encode_messages
+
+    ids = posts["id"].to_list()
+    reasons = sink.publish(topic, [each.encode() for each in ids], encode_messages(posts))
+    return [printable(f"{ids[at]}: {reason}") for at, reason in reasons.items()]
+
+
+def _follow(files: list[Path], reading: Reading, kafka: Kafka) -> None:
+    """It starts from the files' beginning every time, which is safe since an id counts once."""
+    from weanstream.files.follow import Follower
+    from weanstream.runtime.kafka import ensure_topics, open_sink
+
+    stop, follower, topic = stop_on_signals(), Follower(files, reading), kafka.input_topic
+    log_to_stderr()
+    ensure_topics(kafka, [topic])
+    with closing(open_sink(kafka)) as sink:
+        log.info("following %s into %s", ", ".join(map(str, files)), topic)
+        for posts, remarks in follower.follow(stop, from_start=True):
+            for remark in remarks:
+                log.warning("%s", remark)
+            while len(posts) and not stop.is_set():
+                try:
+                    for refusal in _send(sink, topic, posts[:_BATCH]):
+                        log.warning("Kafka refused post %s", refusal)
+                    posts = posts[_BATCH:]
+                except UnavailableError as outage:
+                    log.warning("%s; trying again", outage)
+                    stop.wait(_RETRY_SECONDS)
 
 
 def _when_due(posts: "pl.DataFrame", speed: float | None) -> Iterator["pl.DataFrame"]:

@@ -1,9 +1,12 @@
-"""What `analyze` and `feed` share: their arguments, their progress and their closing account."""
+"""What commands share: their file arguments, their progress, their log and closing account."""
 
+import logging
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,6 +28,23 @@ SetAside = Annotated[
     Path | None,
     typer.Option(help="Write every row that was set aside here, with its reason, as JSON Lines."),
 ]
+
+
+def stop_on_signals() -> Event:
+    stop = Event()
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda *_: stop.set())
+    return stop
+
+
+def log_to_stderr() -> None:
+    """Only our own lines: a library's may hold a password or a receiver's URL."""
+    logging.getLogger().addHandler(logging.NullHandler())
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    ours = logging.getLogger("weanstream")
+    ours.addHandler(handler)
+    ours.setLevel(logging.INFO)
 
 
 @contextmanager

@@ -15,6 +15,10 @@ GIVEN, GUESSED, MADE, WEAK = range(4)
 """A post's `origin`. Its id is from the column that the user named, from one that looks like an id,
 or is our digest. A weak one is a serial number, or may have lost its last digits."""
 
+SMALL_ID = pl.col("id").str.contains("^[0-9]{1,6}$")
+"""Files often number their rows from 1."""
+OPENING = pl.col("text").str.head(4)
+
 _PREFERENCE = (
     pl.col("text").str.len_bytes().cast(pl.Int64).neg(),  # a whole text before a cut one
     pl.col("likes", "reposts").neg(),  # and the later crawl before the earlier
@@ -58,18 +62,22 @@ class Repeats:
                 "all_events"
             )
         for name in ("parent_id", "root_id") if len(self.qualified) else ():
-            moved = _qualified(name).is_in(self.qualified.implode())
+            moved = qualified(name).is_in(self.qualified.implode())
             posts = posts.with_columns(
-                pl.when(moved).then(_qualified(name)).otherwise(name).alias(name)
+                pl.when(moved).then(qualified(name)).otherwise(name).alias(name)
             )
         return posts
 
 
-def _qualified(name: str) -> pl.Expr:
+def known_platform() -> pl.Expr:
+    return pl.when(pl.col("platform").is_in(PLATFORMS)).then("platform")
+
+
+def qualified(name: str) -> pl.Expr:
     return pl.concat_str("platform", name, separator=":")
 
 
-def _several_posts() -> pl.Expr:
+def several_posts(small: pl.Expr = SMALL_ID, opening: pl.Expr = OPENING) -> pl.Expr:
     """Whether the rows with this row's id are more than one post."""
 
     def varied(values: pl.Expr, *keys: str) -> pl.Expr:
@@ -81,9 +89,7 @@ def _several_posts() -> pl.Expr:
     one_time = (minute.n_unique() == 1).over("id") & minute.is_not_null()
     in_a_file = (varied(text, "source") & varied(author, "source")).any().over("id")
     strangers = in_a_file | (varied(text) & varied(author) & ~one_time)
-    # Files often number their rows from 1.
-    small = pl.col("id").str.contains("^[0-9]{1,6}$")
-    strangers |= small & varied(pl.col("source")) & varied(text.str.head(4))
+    strangers |= small & varied(pl.col("source")) & varied(opening)
     contents = varied(pl.struct("text", "time", "author"))
     return ((origin == WEAK) & contents) | ((origin == GUESSED) & strangers)
 
@@ -96,10 +102,10 @@ def find_repeats(posts: pl.DataFrame) -> Repeats:
     shared = pl.Series(hashes).is_in(pl.Series(twice).implode()).to_numpy()
     rows = posts.filter(shared).with_columns(at=np.flatnonzero(shared))
 
-    platform = pl.when(pl.col("platform").is_in(PLATFORMS)).then("platform")
+    platform = known_platform()
     clash = platform.is_not_null() & (platform.drop_nulls().n_unique() > 1).over("id")
-    rows = rows.with_columns(id=pl.when(clash).then(_qualified("id")).otherwise("id"), clash=clash)
-    parted = rows.select(_several_posts()).to_series().arg_true()
+    rows = rows.with_columns(id=pl.when(clash).then(qualified("id")).otherwise("id"), clash=clash)
+    parted = rows.select(several_posts()).to_series().arg_true()
     if len(parted):
         rows = rows.with_columns(rows["id"].scatter(parted, tell_apart(rows[parted])))
     sources = dict(rows["source"].gather(parted).value_counts().iter_rows())

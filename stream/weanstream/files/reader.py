@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -42,6 +42,17 @@ class Loaded:
     """For each row of `table`: `file`, its post's `id`, and a `remark` unless it was counted."""
 
 
+class Rows(NamedTuple):
+    """One file's, before any repeats are found."""
+
+    posts: pl.DataFrame
+    """POSTS, with the `origin` of each one's id."""
+    set_aside: pl.DataFrame
+    notes: list[str]
+    headers: set[tuple[str, ...]]
+    """A table's column names. One that was appended to may have several headers."""
+
+
 def read_posts(
     paths: Sequence[Path],
     options: Reading = _DEFAULTS,
@@ -52,15 +63,14 @@ def read_posts(
     """`progress` is told how many rows have been read so far."""
     collector = _Collector(keep_rows, progress)
     for source in find_sources([Path(path) for path in paths], collector.account):
-        reading = _with_path(source, options)
-        try:
-            collector.read(source.name, source_chunks(source, reading, collector.account), reading)
-        except (InputError, OSError, EOFError, zlib.error, lzma.LZMAError, UnicodeError) as error:
-            if not (source.in_folder and isinstance(error, NoPostsError)):
-                cause = getattr(error, "strerror", None) or error
-                raise InputError(printable(f"{source.name}: {cause}")) from None
-            collector.account.note(f"{source.name}: left out, as {error}.")
+        collector.read_file(source, options)
     return collector.finish()
+
+
+def read_rows(source: Source, options: Reading) -> Rows:
+    collector = _Collector(keep_rows=False, progress=None)
+    collector.read_file(source, options)
+    return collector.rows()
 
 
 def read_objects(
@@ -94,6 +104,21 @@ class _Collector:
         self._sources: list[tuple[str, bool]] = []
         """Each one's name, and whether its long ids are cut."""
         self._rounded = 0
+        self._headers: set[tuple[str, ...]] = set()
+
+    def read_file(self, source: Source, options: Reading) -> None:
+        reading = _with_path(source, options)
+        try:
+            self.read(source.name, source_chunks(source, reading, self.account), reading)
+        except (InputError, OSError, EOFError, zlib.error, lzma.LZMAError, UnicodeError) as error:
+            if not (source.in_folder and isinstance(error, NoPostsError)):
+                cause = getattr(error, "strerror", None) or error
+                raise InputError(printable(f"{source.name}: {cause}")) from None
+            self.account.note(f"{source.name}: left out, as {error}.")
+
+    def rows(self) -> Rows:
+        posts = pl.concat([_with_ids(POSTS.to_frame(), GIVEN, 0), *self._posts], rechunk=False)
+        return Rows(posts, self.account.set_aside_rows, list(self.account.notes), self._headers)
 
     def read(self, name: str, chunks: Iterable[tuple[str, Chunk]], reading: Reading) -> None:
         parts: list[pl.DataFrame] = []
@@ -102,6 +127,7 @@ class _Collector:
             posts, relative = self._shape(place, chunk, settled)
             notes.add(place, chunk, posts, relative)
             parts.append(posts)
+            self._headers.add(tuple(chunk.table(0).columns))
         notes.finish()
         origin = GIVEN if reading.id_column else GUESSED
         if notes.ids_are_cut or "serial_id" in notes.roles:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from io import StringIO
+from io import BytesIO, StringIO
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -39,6 +39,8 @@ class Source(NamedTuple):
     in_folder: bool = False
     has_twin: bool = False
     """Whether a CSV or JSON file of the same name is read too."""
+    content: bytes | None = None
+    """To read in place of the file's own."""
 
     @property
     def name(self) -> str:
@@ -89,9 +91,11 @@ def find_sources(paths: Sequence[Path], account: Account) -> list[Source]:
 def open_bytes(source: Source) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         piped = source.path == STDIN
-        stream: IO[bytes] = (
-            sys.stdin.buffer if piped else stack.enter_context(source.path.open("rb"))
-        )
+        stream: IO[bytes]
+        if source.content is not None:
+            stream = BytesIO(source.content)
+        else:
+            stream = sys.stdin.buffer if piped else stack.enter_context(source.path.open("rb"))
         if piped or not stream.seekable():
             spool = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(stream, spool)

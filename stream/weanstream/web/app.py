@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.registry import Collector
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -77,12 +78,19 @@ def _http_problem(request: Request, error: Exception) -> Response:
 
 
 def build_app(
-    views: Views, access: Access, watched: Collection[str] = (), busiest: int = BUSIEST
+    views: Views,
+    access: Access,
+    watched: Collection[str] = (),
+    busiest: int = BUSIEST,
+    worker: Collector | None = None,
 ) -> Starlette:
-    collector = EventMetrics(views, watched, busiest)
+    """`worker` has the metrics of one that runs in this process."""
+    collectors = [EventMetrics(views, watched, busiest), *filter(None, [worker])]
 
     def metrics(request: Request) -> Response:
-        return Response(generate_latest(collector), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(
+            b"".join(map(generate_latest, collectors)), media_type=CONTENT_TYPE_PLAIN_0_0_4
+        )
 
     def ready(request: Request) -> Response:
         try:

@@ -1,0 +1,64 @@
+"""Keeps the posts that a rewrite has removed from a file, so that a restart counts them still."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import asdict
+from io import BytesIO
+from pathlib import Path
+
+import polars as pl
+
+from weanstream.errors import InputError
+from weanstream.posts.ids import digest
+from weanstream.posts.options import Reading
+from weanstream.records import POSTS
+
+
+class Displaced:
+    def __init__(self, folder: Path, options: Reading, lifetime: int) -> None:
+        """They are deleted after `lifetime` milliseconds."""
+        self.folder, self._options, self._lifetime = folder, options, lifetime
+        self._held: dict[Path, list[bytes]] = {}
+        """What each file held when it was last read, compressed."""
+
+    def add(self, file: Path, posts: pl.DataFrame, *, whole: bool) -> None:
+        held = self._held.setdefault(file, [])
+        if whole and held:
+            before = pl.concat(map(pl.read_ipc_stream, held))
+            if len(gone := before.join(posts, on="id", how="anti")):
+                self._store(file, gone)
+            held.clear()
+        if len(posts):
+            posts.select(POSTS.names()).write_ipc_stream(packed := BytesIO(), compression="zstd")
+            held.append(packed.getvalue())
+
+    def forget(self, file: Path) -> None:
+        self._held.pop(file, None)
+
+    def stored(self, files: Iterable[Path]) -> pl.DataFrame:
+        """POSTS that earlier runs kept for these files, read with the same options."""
+        self._expire()
+        names, parts = set(map(self._name, files)), [POSTS.to_frame()]
+        for part in sorted(self.folder.glob("*-*.parquet")):
+            if part.name.partition("-")[0] in names:
+                try:
+                    parts.append(pl.read_parquet(part.read_bytes()))
+                except pl.exceptions.PolarsError as error:
+                    raise InputError(f"{part} is damaged; delete it") from error
+        return pl.concat(parts, how="diagonal")
+
+    def _expire(self) -> None:
+        for part in self.folder.glob("*-*.parquet"):
+            if time.time() - part.stat().st_mtime > self._lifetime / 1000:
+                part.unlink()
+
+    def _name(self, file: Path) -> str:
+        chosen = {name: value for name, value in asdict(self._options).items() if value}
+        return digest(ascii((str(file.resolve()), chosen)).encode())
+
+    def _store(self, file: Path, posts: pl.DataFrame) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._expire()
+        part = self.folder / f"{self._name(file)}-{time.time_ns()}.parquet"
+        posts.write_parquet(draft := part.with_suffix(".draft"))
+        draft.replace(part)
