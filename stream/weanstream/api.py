@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack, cast, get_args, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    cast,
+    get_args,
+    overload,
+)
 
 import polars as pl
 import polars.selectors as cs
@@ -56,6 +67,7 @@ class AnalyzeOptions(ScoreOptions, total=False):
 
     window: str
     network_window: str
+    events: Literal["stories", "hashtags"]
     config: Mapping[str, Any]
     labels: "FilePath | Iterable[Mapping[str, Any]] | pl.DataFrame | pd.DataFrame"
     event: str
@@ -161,8 +173,9 @@ def analyze(posts: Any, **options: Unpack[AnalyzeOptions]) -> Analysis[Any]:
         for name in ("window", "network_window")
         if name in settings
     }
+    events = settings.pop("events", "stories")
     watchlist = parse_watchlist(settings.pop("config", {}))
-    engine = Engine(_model(settings), Windows(**lengths), watchlist)
+    engine = Engine(_model(settings), Windows(**lengths, events=events), watchlist)
     labels = _labels(settings.pop("labels", None))
     loaded = _load(posts, Reading(**settings))
     if loaded.account.set_aside:

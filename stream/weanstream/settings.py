@@ -65,10 +65,17 @@ class Scoring:
 
 @dataclass(frozen=True)
 class Windows:
+    """How posts are grouped: in time, and into events."""
+
     window: Duration = setting(5 * MINUTE, "The length of an event record's window.")
     network_window: Duration = setting(DAY, "How far back an event's network reaches.")
+    events: Literal["stories", "hashtags"] = setting(
+        "stories", "What posts with no event and no watch rule are gathered into."
+    )
 
     def __post_init__(self) -> None:
+        if self.events not in ("stories", "hashtags"):
+            raise SettingError("events must be stories or hashtags")
         if DAY % self.window and self.window % DAY:
             raise SettingError("--window must divide a day evenly, or be a whole number of days")
 

@@ -19,7 +19,7 @@ from weanstream.settings import HOUR, parse_duration
 TABLES = ("alerts", "watch", "receiver")
 
 Emotion = Literal["love", "joy", "anger", "sad", "fear", "surprise"]
-Kind = Literal["rise", "negative", "surge"]
+Kind = Literal["rise", "negative", "surge", "story"]
 Language = Literal["zh", "en"]
 Service = Literal["webhook", "dingtalk", "wecom", "feishu", "apprise"]
 
@@ -42,7 +42,7 @@ class Policy(Struct, frozen=True):
     """When an event alerts and who is told. docs/alerts.md explains each field."""
 
     enabled: bool = True
-    kinds: tuple[Kind, ...] = ("rise", "negative", "surge")
+    kinds: tuple[Kind, ...] = ("rise", "negative", "surge", "story")
     emotions: tuple[Emotion, ...] = ("anger", "sad", "fear")
     min_posts: Annotated[int, Meta(ge=1, le=10**9)] = 20
     min_rise: _Share = 0.15
@@ -50,6 +50,7 @@ class Policy(Struct, frozen=True):
     negative_share: _Share = 0.6
     surge_factor: Annotated[float, Meta(gt=1, le=10**6)] = 4.0
     surge_posts: Annotated[int, Meta(ge=1, le=10**9)] = 50
+    story_posts: Annotated[int, Meta(ge=1, le=10**9)] = 30
     baseline_windows: _WindowCount = 72
     quiet_windows: _WindowCount = 12
     cooldown_windows: _WindowCount = 6

@@ -247,7 +247,8 @@ def test_a_reply_takes_the_nearest_event_above_it_in_any_order(parents, chance):
 def test_a_reply_takes_the_hashtag_of_its_thread():
     texts = {"1": "#暴雨# 好大", "2": "好怕", "3": "#救援# 来了"}
     posts = [{"id": id_, "text": text, "root_id": "1"} for id_, text in texts.items()]
-    assert weanstream.analyze(posts).posts["events"].to_list() == [["暴雨"], ["暴雨"], ["救援"]]
+    found = weanstream.analyze(posts, events="hashtags").posts["events"]
+    assert found.to_list() == [["暴雨"], ["暴雨"], ["救援"]]
 
 
 def test_text_that_was_not_read_is_reported(tmp_path):

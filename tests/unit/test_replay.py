@@ -103,7 +103,8 @@ def test_events_come_from_the_field_then_rules_then_hashtags():
         {"name": "停水", "any": ["停水", "断水"], "none": ["演练"]},
         {"name": "青禾停水", "all": ["青禾", "停水"]},
     ]
-    engine = Engine(engine_for().model, Windows(), parse_watchlist({"watch": rules}))
+    by_hashtag = Windows(events="hashtags")
+    engine = Engine(engine_for().model, by_hashtag, parse_watchlist({"watch": rules}))
     cases = [
         ("青禾停水 #话题#", "指定", ["指定"]),
         ("青禾停水 #话题#", None, ["停水", "青禾停水"]),

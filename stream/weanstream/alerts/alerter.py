@@ -25,8 +25,10 @@ from weanstream.alerts.record import Alert
 from weanstream.alerts.state import AlertState, Deferral, decode_state, encode_state, remember
 from weanstream.alerts.timeline import BASELINE_POSTS, LONGEST_SPAN, reach, sample_size
 from weanstream.pipeline.changes import CLOCK_SLACK
+from weanstream.pipeline.stories import StoryWords
 from weanstream.ports import Monitor, Store
 from weanstream.settings import MINUTE, SECOND, Windows
+from weanstream.state.stories import StoredCatalog
 from weanstream.watchlist import Watchlist
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class Alerter:
     ) -> None:
         self._store, self._model, self._monitor = store, model, monitor
         self._watchlist, self._length = watchlist, windows.window
+        self._catalog = StoredCatalog(store)
         self._progress = FeedProgress(store)
         self._next_round = self._progressed = 0
 
@@ -91,7 +94,8 @@ class Alerter:
         windows = self._windows(firsts, now).filter(self._is_dated(now))
         followed = [event for event, state in states.items() if state.firing or state.lapsed]
         due, estimator = pl.col("start") >= pl.col("first"), self._model.estimator
-        seen = observe(windows, due, followed, self._length, self._watchlist, estimator)
+        stories = self._catalog.current().catalog.words
+        seen = observe(windows, due, followed, self._length, self._watchlist, estimator, stories)
 
         decisions = []
         for event in dict.fromkeys([*seen, *states]):
@@ -99,7 +103,7 @@ class Alerter:
             state, transitions = self._decide(event, before, seen.get(event, []), now)
             if state != before:
                 decisions.append(_Decision(event, stored.get(event), state, transitions))
-        return self._save(decisions, windows, now)
+        return self._save(decisions, windows, stories, now)
 
     def _windows(self, firsts: dict[str, int], now: int) -> pl.DataFrame:
         """WINDOWS with their event's `first`, from at least a baseline before it.
@@ -161,9 +165,13 @@ class Alerter:
     def _is_recent(self, event: str, start: int, now: int) -> bool:
         return now - (start + self._length) <= self._watchlist.policy(event).max_age
 
-    def _save(self, decisions: Sequence[_Decision], windows: pl.DataFrame, now: int) -> list[str]:
+    def _save(
+        self, decisions: Sequence[_Decision], windows: pl.DataFrame, stories: StoryWords, now: int
+    ) -> list[str]:
         transitions = [each for decision in decisions for each in decision.transitions]
-        explained = iter(with_reasons(self._model, transitions, windows, self._store.samples))
+        explained = iter(
+            with_reasons(self._model, transitions, windows, self._store.samples, stories)
+        )
         overtaken = []
         for event, stored, state, own in decisions:
             alerts = [next(explained) for _ in own]

@@ -25,6 +25,7 @@ def observe(
     length: int,
     watchlist: Watchlist,
     estimator: Estimator,
+    stories: Collection[str] = (),
 ) -> dict[str, list[Observation]]:
     """The `due` rows of dated WINDOWS that have posts enough to be judged, in order.
 
@@ -35,7 +36,8 @@ def observe(
     if not len(rows):
         return {}
     events, rolling = windows["event"].gather(rows), Rolling(windows, length, estimator)
-    found = Statistics(rolling, rows, _policies(events, watchlist))
+    in_story = events.is_in(list(stories)).to_numpy()
+    found = Statistics(rolling, rows, _policies(events, watchlist), in_story)
 
     detections: dict[int, list[Detection]] = defaultdict(list)
     for kind, detector in DETECTORS.items():

@@ -13,6 +13,7 @@ import polars as pl
 from msgspec import Struct
 
 from weanstream.records import LABELS, iso_time
+from weanstream.text.normalize import fold
 
 if TYPE_CHECKING:
     from weanstream.methods.model import Model
@@ -49,6 +50,24 @@ class Case(NamedTuple):
     baseline: pl.DataFrame
     emotion: str
     depth: float = 1  # the part of the usual number of posts to read
+
+
+def introduce(posts: pl.DataFrame, words: Sequence[str]) -> Reasons:
+    """A new story's words and its first posts that have one, from its SAMPLES.
+
+    It has no baseline, so a word's shift is the share of these posts that have it.
+    """
+    posts = posts.sort("time", "id")
+    texts = fold(posts["text"])
+    counts = (int(texts.str.contains(word, literal=True).sum()) for word in words)
+    shares = (round(max(count, 1) / max(len(posts), 1), 4) for count in counts)
+    shifts = sorted(map(WordShift, words, shares), key=lambda word: -word.shift)
+    telling = texts.str.contains_any(list(words))
+    first = (posts.filter(telling) if telling.any() else posts).unique("text", maintain_order=True)
+    shown = first.head(_SAMPLES).select(
+        "id", iso_time(pl.col("time")), pl.col("text").str.head(_SAMPLE_LENGTH)
+    )
+    return Reasons(tuple(shifts), tuple(SamplePost(*row) for row in shown.rows()))
 
 
 def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:

@@ -25,6 +25,7 @@ _SLOW_SIGMAS = 0.4  # more, since each further span gives chance another try
 _CHANGE_SIGMAS = 1.5  # to end or resume an alert: a few posts can cross its line by chance
 _ALONE = 0.75  # of `negative_share`, which one emotion must reach by itself
 _SURGE_HISTORY = 3  # windows with posts
+_NEW = 12  # windows in which a story must gather its posts, and for which its alert lasts
 
 
 class Detection(NamedTuple):
@@ -220,4 +221,32 @@ class Surge:
         return None
 
 
-DETECTORS: dict[Kind, Detector] = {"rise": Rise(), "negative": Negative(), "surge": Surge()}
+class NewStory:
+    """A story has many posts at its very start, when there is no usual volume to surge from."""
+
+    subject: str | None = "volume"
+    least_depth = 0.0  # it is told by its own words and first posts
+
+    def detect(self, found: Statistics) -> Iterator[tuple[int, Detection]]:
+        judged, length, now, before = found.spans
+        least = found.policies[judged](lambda p: p.story_posts)
+        passed = found.in_story[judged] & (length <= _NEW) & (now.posts >= least)
+        # Once it has had so many it is new no longer, so it fires once.
+        judged, _, now, _ = found.spans.where(passed & (before.posts < least))
+        columns = (judged.tolist(), now.shares.argmax(axis=1).tolist())
+        for sample, row, leader in zip(samples(now), *columns, strict=True):
+            yield row, Detection("story", leader, sample.since, sample.since, sample, 0, 0, 0, 0)
+
+    def is_over(self, episode: Episode, seen: Observation, policy: Policy) -> bool:
+        return episode.windows >= _NEW
+
+    def resume(self, episode: Episode, seen: Observation, policy: Policy) -> Detection | None:
+        return None
+
+
+DETECTORS: dict[Kind, Detector] = {
+    "rise": Rise(),
+    "negative": Negative(),
+    "story": NewStory(),
+    "surge": Surge(),
+}

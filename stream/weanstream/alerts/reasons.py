@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
+from operator import not_
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,11 +12,12 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from weanstream.alerts.episodes import Transition
-from weanstream.alerts.explain import Case, Reasons, explain_cases
+from weanstream.alerts.explain import Case, Reasons, explain_cases, introduce
 from weanstream.alerts.kinds import DETECTORS
 from weanstream.alerts.record import Alert
 from weanstream.alerts.timeline import Integers, sample_size
 from weanstream.pipeline.aggregate import SAMPLE_SIZE
+from weanstream.pipeline.stories import StoryWords
 from weanstream.records import SAMPLES
 
 if TYPE_CHECKING:
@@ -63,7 +66,11 @@ def answer(model: "Model", questions: Sequence[Question], read: SampleReader) ->
 
 
 def with_reasons(
-    model: "Model", transitions: Sequence[Transition], windows: pl.DataFrame, read: SampleReader
+    model: "Model",
+    transitions: Sequence[Transition],
+    windows: pl.DataFrame,
+    read: SampleReader,
+    stories: StoryWords,
 ) -> list[Alert]:
     """The finished records. `windows` is the WINDOWS that they were decided from."""
     fired = [(each.alert, each.start, each.detection) for each in transitions if each.detection]
@@ -82,7 +89,19 @@ def with_reasons(
         )
         depth = max(1 / len(fired), DETECTORS[alert.kind].least_depth)
         questions.append(Question(alert.event, stretch, baseline, [alert.emotion], depth))
-    reasons = iter(answer(model, questions, read))
+    new = [alert.kind == "story" for alert, *_ in fired]
+    answers = iter(answer(model, list(compress(questions, map(not_, new))), read))
+    wanted = {question.event: question.stretch for question in compress(questions, new)}
+    openings = read(wanted) if wanted else SAMPLES.to_frame()
+    reasons = (
+        introduce(
+            openings.filter(pl.col("start").is_in(asked.stretch), event=asked.event),
+            stories[asked.event],
+        )
+        if is_new
+        else next(answers)
+        for asked, is_new in zip(questions, new, strict=True)
+    )
     return [
         replace(each.alert, **next(reasons)._asdict()) if each.detection else each.alert
         for each in transitions

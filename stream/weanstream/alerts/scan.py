@@ -12,6 +12,7 @@ from weanstream.alerts.reasons import with_reasons
 from weanstream.alerts.record import Alert
 from weanstream.alerts.state import AlertState
 from weanstream.alerts.timeline import BASELINE_POSTS, LONGEST_SPAN, horizon, reach, sample_size
+from weanstream.pipeline.stories import StoryWords
 from weanstream.records import SAMPLES, WINDOWS
 from weanstream.settings import Windows
 from weanstream.watchlist import Watchlist
@@ -23,7 +24,14 @@ if TYPE_CHECKING:
 class AlertScan:
     """Between calls it keeps the windows and samples of baselines, and the recent alert states."""
 
-    def __init__(self, model: "Model", windows: Windows, watchlist: Watchlist) -> None:
+    def __init__(
+        self,
+        model: "Model",
+        windows: Windows,
+        watchlist: Watchlist,
+        stories: StoryWords | None = None,
+    ) -> None:
+        self._stories = stories or {}
         self._model, self._watchlist, self._length = model, watchlist, windows.window
         self._windows, self._posts = WINDOWS.to_frame(), SAMPLES.to_frame()
         self._states: dict[str, AlertState] = {}
@@ -43,12 +51,14 @@ class AlertScan:
         known = self._windows.filter(pl.col("event").is_in(windows["event"].unique().implode()))
         transitions = self._follow(known, pl.col("start") >= starts.min())
         transitions.sort(key=lambda each: (each.start, each.alert.event))
-        return with_reasons(self._model, transitions, known, self._samples)
+        return with_reasons(self._model, transitions, known, self._samples, self._stories)
 
     def _follow(self, windows: pl.DataFrame, due: pl.Expr) -> list[Transition]:
         length, watchlist = self._length, self._watchlist
         followed = [event for event, state in self._states.items() if state.firing or state.lapsed]
-        seen = observe(windows, due, followed, length, watchlist, self._model.estimator)
+        seen = observe(
+            windows, due, followed, length, watchlist, self._model.estimator, self._stories
+        )
         transitions: list[Transition] = []
         for event in dict.fromkeys([*seen, *followed]):
             state = self._states.setdefault(event, AlertState())

@@ -62,11 +62,13 @@ class Spans(NamedTuple):
 class Statistics:
     """One entry for each of the judged `rows`."""
 
-    def __init__(self, rolling: Rolling, rows: Integers, policies: Policies) -> None:
+    def __init__(
+        self, rolling: Rolling, rows: Integers, policies: Policies, in_story: NDArray[np.bool_]
+    ) -> None:
         timeline = rolling.timeline
         slots, min_posts = timeline.slots[rows], policies(lambda p: p.min_posts)
         baseline_windows = policies(lambda p: p.baseline_windows)
-        self.policies = policies
+        self.policies, self.in_story = policies, in_story
         self.window = Totals(rolling, Rows(rows, rows + 1))
         self.latest = Totals(rolling, timeline.holding(slots, 1, min_posts, LONGEST_SPAN))
         """The window, with as many before it as it takes to hold `min_posts`."""

@@ -15,12 +15,16 @@ class Dimension(NamedTuple):
     """Of scored posts: a value, or a list of distinct values. A post with none is left out."""
     limit: int
     """Values kept apart in one event. Further ones are added up as `_other`."""
+    only: str | None = None
+    """A column that marks the posts to be split, where not all are."""
 
 
 DIMENSIONS = {
     "platform": Dimension("platform", 64),
     "category": Dimension("category", 64),
     "region": Dimension("region", 64),
+    "hashtag": Dimension("hashtags", 200, "in_story"),
+    "thread": Dimension("root_id", 200, "in_story"),
 }
 """The ways in which every window is split. A name holds no colon."""
 
@@ -50,8 +54,9 @@ def cell_totals(members: pl.DataFrame) -> pl.DataFrame:
     whole = pl.lit(WHOLE)
     parts = [totals(members, "event", "start").with_columns(dimension=whole, value=whole)]
     for name, dimension in DIMENSIONS.items():
-        if dimension.column in members and members[dimension.column].count():
-            valued = members.with_columns(value=dimension.column)
+        needed = filter(None, (dimension.column, dimension.only))
+        if all(column in members and members[column].count() for column in needed):
+            valued = members.filter(dimension.only or True).with_columns(value=dimension.column)
             if valued["value"].dtype == pl.List:
                 valued = valued.explode("value")
             found = totals(valued.drop_nulls("value"), "event", "start", "value")

@@ -1,4 +1,4 @@
-"""Which events a post belongs to: its own field, else keyword rules, else hashtags, else none."""
+"""Which events a post belongs to: its own field, else keyword rules, else hashtags if asked."""
 
 from collections.abc import Sequence
 
@@ -69,9 +69,11 @@ class _Rules:
 
 
 class Assigner:
-    def __init__(self, watchlist: Watchlist) -> None:
+    def __init__(self, watchlist: Watchlist, by_hashtag: bool = False) -> None:
         matchers = [watch for watch in watchlist.watches if watch.any or watch.all]
         self._rules = _Rules(matchers) if matchers else None
+        self.names = [watch.name for watch in matchers]
+        self.by_hashtag = by_hashtag
 
     def events(self, posts: pl.DataFrame, hashtags: pl.Series) -> pl.Series:
         """A list of distinct names for each post, never empty."""
@@ -79,9 +81,10 @@ class Assigner:
         if given.list.len().fill_null(0).eq(1).all():
             return given
         choices = {"given": given}
-        if self._rules:
+        if self._rules and not given.list.len().fill_null(0).gt(0).all():
             choices["named"] = self._rules.matching(posts["text"])
-        choices["tagged"] = hashtags.list.unique(maintain_order=True).list.head(MAX_HASHTAGS)
+        if self.by_hashtag:
+            choices["tagged"] = hashtags.list.unique(maintain_order=True).list.head(MAX_HASHTAGS)
         filled = (pl.when(pl.col(name).list.len() > 0).then(pl.col(name)) for name in choices)
         chosen = pl.coalesce(*filled, pl.lit([OTHER_EVENT])).list.unique(maintain_order=True)
         return pl.DataFrame(choices).select(events=chosen).to_series()

@@ -8,6 +8,7 @@ import polars as pl
 from weanstream.network.sampling import in_sample
 from weanstream.network.slices import SLICE_SIZE, row_line
 from weanstream.pipeline.aggregate import cell_totals, memberships
+from weanstream.pipeline.pool import pool_block
 from weanstream.pipeline.samples import is_sample, sample_line
 from weanstream.records import WHOLE, WINDOWS, floor_time
 from weanstream.settings import HOUR, Windows
@@ -66,6 +67,8 @@ class Changes:
     events: pl.DataFrame
     """event, `newest` (a time; null if all its posts are future-dated), `trending`."""
     spans: Windows
+    pool: str = ""
+    """The block to append to the pool."""
 
     @classmethod
     def of(cls, scored: pl.DataFrame, spans: Windows, now: int) -> Self:
@@ -79,6 +82,7 @@ class Changes:
             slices=_slices(members.filter(dated), spans),
             events=_events(members, dated),
             spans=spans,
+            pool=pool_block(scored, dated),
         )
 
     @property

@@ -45,7 +45,7 @@ class Engine:
         self.model = model
         self.windows = windows
         self.watchlist = watchlist or Watchlist()
-        self._assigner = Assigner(self.watchlist)
+        self.assigner = Assigner(self.watchlist, windows.events == "hashtags")
 
     def fingerprint(self, input_topic: str) -> Fingerprint:
         spans, model = self.windows, self.model
@@ -70,7 +70,7 @@ class Engine:
         return read.cast(READ)
 
     def _assign(self, posts: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([self._assigner.events(posts, posts["hashtags"])], ASSIGNED)
+        return pl.DataFrame([self.assigner.events(posts, posts["hashtags"])], ASSIGNED)
 
     def _classify(self, readings: pl.DataFrame) -> pl.DataFrame:
         probabilities, links, updates = self.model.scorer.classify(readings)

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from weanstream.pipeline.assign import Assigner
 from weanstream.records import OTHER_EVENT
 from weanstream.text.markup import hashtags
-from weanstream.watchlist import Watchlist
 
 _Rows = NDArray[np.int64]
 
@@ -25,16 +24,18 @@ def link_threads(posts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def assign_threads(posts: pl.DataFrame, watchlist: Watchlist) -> pl.DataFrame:
-    """Replies that no rule or hashtag places get the events that rules or hashtags give above."""
-    unplaced = _is_reply(posts) & ~_filled(posts["events"])
-    if not unplaced.any():
+def assign_threads(posts: pl.DataFrame, assigner: Assigner) -> pl.DataFrame:
+    """Posts with no event get what rules or hashtags give them, or else the nearest post above."""
+    if not (assigner.names or assigner.by_hashtag):
         return posts
-    own = Assigner(watchlist).events(posts, posts.select(hashtags(pl.col("text"))).to_series())
+    texts = pl.when(assigner.by_hashtag & ~_filled(posts["events"])).then("text")
+    own = assigner.events(posts, posts.select(hashtags(texts)).to_series())
     own = own.list.filter(pl.element() != OTHER_EVENT)
-    inherited = _inherited(own, *_links(posts))
-    inherits = unplaced & ~_filled(own) & _filled(inherited)
-    return posts.with_columns(events=pl.when(inherits).then(inherited).otherwise("events"))
+    if _is_reply(posts).any():
+        own = _inherited(own, *_links(posts))
+    return posts.with_columns(
+        events=pl.when(_filled(posts["events"])).then("events").otherwise(own)
+    )
 
 
 def _is_reply(posts: pl.DataFrame) -> pl.Series:

@@ -100,6 +100,17 @@ class RefreshQueue(Protocol):
         """
 
 
+class Pool(Protocol):
+    """The blocks of `pipeline.pool`, numbered in order. Commits add them, and the oldest go once
+    there are more than POOL_BYTES, or in a sweep."""
+
+    def pool_end(self) -> int:
+        """The number that the next block will have."""
+
+    def pool(self, first: int) -> tuple[int, int, list[bytes]]:
+        """The oldest block's number; the later of that and `first`; and the blocks from there."""
+
+
 class Outbox(Protocol):
     def swap_alert_state(
         self,
@@ -130,5 +141,5 @@ class Coordination(Protocol):
         """If the document still has that version, replace it, or with None delete it."""
 
 
-class Store(StateView, Ledger, WindowQueue, RefreshQueue, Outbox, Coordination, Protocol):
+class Store(StateView, Ledger, WindowQueue, RefreshQueue, Pool, Outbox, Coordination, Protocol):
     pass

@@ -16,12 +16,14 @@ from weanstream.network.words import WordEmotions
 from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.neighbours import Neighbours
 from weanstream.pipeline.output import json_lines
+from weanstream.pipeline.stories import all_named, assign_batch, parents_of
 from weanstream.ports import ClosedWindowsError, Fetched, Move, Ports
 from weanstream.posts.decode import decode_messages
 from weanstream.runtime import repeats
 from weanstream.runtime.intake import Intake
 from weanstream.runtime.vocabulary import Vocabulary
 from weanstream.settings import MINUTE, Outputs
+from weanstream.state.stories import StoredCatalog, Version
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,10 @@ class Batch:
     """COUNTED: what its ids have been counted in before."""
     posts: pl.DataFrame
     """Those that need a record."""
+    above: pl.DataFrame
+    """COUNTED, for the posts that they answer."""
+    stories: Version | None
+    """None if every post names its event."""
     began: float
 
 
@@ -54,6 +60,7 @@ class Checkpoint:
         self._input_topic = input_topic
         self._outputs = outputs
         self._vocabulary = Vocabulary(ports.store)
+        self._catalog = StoredCatalog(ports.store)
         self._dates = DateCheck(engine.watchlist.default.max_age, ports.monitor)
         self._neighbours = Neighbours()
         self._warned = 0
@@ -70,11 +77,18 @@ class Checkpoint:
         posts = repeats.merge_copies(intake.posts)
         known = counted(posts["id"])
         posts = repeats.needing_records(posts, known, rereading)
-        return Batch(fetched, intake, known, posts, began)
+        parents = parents_of(posts)
+        above = counted(parents) if len(parents) else known.clear()
+        stories = None if all_named(posts) else self._catalog.current()
+        return Batch(fetched, intake, known, posts, above, stories, began)
 
     def observe(self, batch: Batch) -> pl.DataFrame:
-        """2. Assign and classify the posts. This needs no state."""
-        return self._engine.observe(batch.posts)
+        """2. Assign and classify the posts. This asks nothing of the store."""
+        posts, stories = batch.posts, batch.stories
+        if stories:
+            assigner = self._engine.assigner
+            posts = assign_batch(posts, assigner, batch.above, stories.catalog, stories.matcher)
+        return self._engine.observe(posts)
 
     def publish(self, batch: Batch, observed: pl.DataFrame) -> pl.DataFrame:
         """3. Score the posts, and wait until Kafka has their records and the dead letters.
@@ -84,9 +98,7 @@ class Checkpoint:
         sink, intake = self._ports.sink, batch.intake
         intake.send_dead_letters(intake.rejected, sink, self._outputs.dead_letters)
         scored = self._score(observed)
-        keys = ("post:" + scored["id"]).cast(pl.Binary).to_list()
-        records = json_lines(self._engine.post_records(scored))
-        refused = sink.publish(self._outputs.posts, keys, records)
+        refused = self._send(scored)
         if not refused:
             return scored
         reasons = [
@@ -103,17 +115,22 @@ class Checkpoint:
 
         None if it refuses: another worker got there first, or it has lost what was read from it.
         """
-        posts, late = repeats.uncounted(scored, batch.known), []
+        return self._commit(scored, batch.known, moves, now)
+
+    def _commit(
+        self, scored: pl.DataFrame, known: pl.DataFrame, moves: list[Move], now: int
+    ) -> Committed | None:
+        posts, late = repeats.uncounted(scored, known), []
         while True:
             try:
                 changes = self._engine.changes(posts, now)
-                if not self._ports.store.commit(moves, changes, now, batch.known):
+                if not self._ports.store.commit(moves, changes, now, known):
                     return None
             except ClosedWindowsError as closed:
                 posts, more = repeats.split_late(posts, closed.windows, self._engine.windows.window)
                 late.append(more.select(changes.members.columns))
             else:
-                new = posts.join(batch.known, on="id", how="anti")["id"].n_unique()
+                new = posts.join(known, on="id", how="anti")["id"].n_unique()
                 return Committed(len(scored), new, pl.concat([changes.members.clear(), *late]))
 
     def acknowledge(self, batch: Batch, done: Committed, moves: list[Move], now: int) -> None:
@@ -140,6 +157,17 @@ class Checkpoint:
         """Commit nothing. A full Redis still reads, so each retry would publish its batch again."""
         nothing = self._score(self._engine.observe(decode_messages([]).posts))
         self._ports.store.commit([], self._engine.changes(nothing, now), now)
+
+    def recount(self, posts: pl.DataFrame, known: pl.DataFrame, now: int) -> bool:
+        """Steps 2 to 4 for counted POSTS that have gained an event. False if the store refuses."""
+        scored = self._score(self._engine.observe(posts))
+        taken = scored.filter(~pl.int_range(pl.len()).is_in(list(self._send(scored))))
+        return self._commit(taken, known, [], now) is not None
+
+    def _send(self, scored: pl.DataFrame) -> dict[int, str]:
+        keys = ("post:" + scored["id"]).cast(pl.Binary).to_list()
+        records = json_lines(self._engine.post_records(scored))
+        return self._ports.sink.publish(self._outputs.posts, keys, records)
 
     def _score(self, observed: pl.DataFrame) -> pl.DataFrame:
         if not self._engine.model.uses_network:

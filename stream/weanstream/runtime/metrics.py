@@ -44,6 +44,7 @@ GAUGES = {
 HISTOGRAMS = {
     "batch_seconds": ("From a poll to its commit.", Histogram.DEFAULT_BUCKETS),
     "refresh_seconds": ("One refresh of the networks that were due.", Histogram.DEFAULT_BUCKETS),
+    "story_seconds": ("One round of learning stories.", Histogram.DEFAULT_BUCKETS),
     "refresh_iterations": ("Solver iterations in one refresh.", (1, 2, 3, 5, 10, 30, 100, 1000)),
 }
 

@@ -21,7 +21,7 @@ from weanstream.pipeline.checks import Checks
 from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.neighbours import Neighbours
 from weanstream.pipeline.samples import is_sample
-from weanstream.pipeline.threads import assign_threads
+from weanstream.pipeline.stories import StoryWords, assign_file
 from weanstream.prefetch import prefetch_map
 from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
 
@@ -95,9 +95,9 @@ class _Networks:
 class _Windows:
     """Adds batches up, and holds back the windows that the next batch may continue."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, stories: StoryWords) -> None:
         self._length = engine.windows.window
-        self._scan = AlertScan(engine.model, engine.windows, engine.watchlist)
+        self._scan = AlertScan(engine.model, engine.windows, engine.watchlist, stories)
         self._open = WINDOWS.to_frame()
         self._samples: list[pl.DataFrame] = []
 
@@ -132,7 +132,7 @@ def _batches(posts: pl.DataFrame) -> list[pl.Series]:
 
 def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
     """POSTS with distinct ids, in any order. Other columns come back on the scored posts."""
-    posts = assign_threads(posts, engine.watchlist)
+    posts, stories = assign_file(posts, engine.assigner)
     if posts.is_empty():
         return
     batches = _batches(posts)
@@ -141,7 +141,7 @@ def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
     # Each batch's networks reach into the batches before, but are solved apart from them.
     scored = prefetch_map(operator.call, map(_Networks(engine).scoring, observed), 1)
     following = (posts["time"].gather(rows[:1]) for rows in [*batches[1:], batches[0].clear()])
-    windows = _Windows(engine)
+    windows = _Windows(engine, stories)
     yield from prefetch_map(
         lambda pair: windows.step(*pair), zip(scored, following, strict=True), 1
     )

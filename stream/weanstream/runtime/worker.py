@@ -1,4 +1,4 @@
-"""A worker: four tasks, each a `step(now)` run in a loop on its own thread until stopped."""
+"""A worker: five tasks, each a `step(now)` run in a loop on its own thread until stopped."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +15,7 @@ from weanstream.runtime.consumer import Consumer
 from weanstream.runtime.health import Health
 from weanstream.runtime.publish import Publisher
 from weanstream.runtime.refresh import Refresher
+from weanstream.runtime.stories import StoryLearner
 from weanstream.settings import Outputs, Progress
 from weanstream.state import policy
 
@@ -50,11 +51,13 @@ class Worker:
         consumer = Consumer(ports, engine, fingerprint, outputs, progress.start_time)
         publisher = Publisher(ports, engine, outputs.events, progress)
         dispatcher = Dispatcher(ports.store, ports.sink, outputs.alerts, receivers, ports.monitor)
+        learner = StoryLearner(ports, engine, input_topic, outputs)
         self._dispatcher = dispatcher
         self.tasks = {
             "consume": Task(consumer.step),
             "publish": Task(lambda now: publisher.step(now, consumer.behind), idle=0.1),
             "refresh": Task(Refresher(ports.store, engine, ports.monitor).step, idle=0.25, rest=9),
+            "stories": Task(learner.step, idle=0.25, rest=5),
             "deliver": Task(dispatcher.step, idle=0.25),
         }
 

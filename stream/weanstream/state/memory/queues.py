@@ -1,11 +1,14 @@
-"""The memory store's leased work: changed windows, due refreshes, the outbox and locks."""
+"""The memory store's leased work: changed windows, due refreshes, the pool, the outbox, locks."""
 
+from collections import deque
 from collections.abc import Hashable, Sequence
 from heapq import nsmallest
+from itertools import islice
 from typing import Generic, TypeVar
 
 import polars as pl
 
+from weanstream.pipeline.pool import POOL_BYTES
 from weanstream.ports import Document, NetworkSize, Refresh
 from weanstream.state import policy
 from weanstream.state.memory.views import MemoryView
@@ -27,6 +30,28 @@ class Queue(dict[Item, int], Generic[Item]):
         return items
 
 
+class Pool:
+    def __init__(self) -> None:
+        self.blocks = deque[tuple[int, bytes]]()
+        """Each with its arrival."""
+        self.dropped = self._bytes = 0
+
+    def add(self, block: bytes, now: int) -> None:
+        if block:
+            self.blocks.append((now, block))
+            self._bytes += len(block)
+        while self._bytes > POOL_BYTES and len(self.blocks) > 1:
+            self._drop()
+
+    def expire(self, before: int) -> None:
+        while self.blocks and self.blocks[0][0] < before:
+            self._drop()
+
+    def _drop(self) -> None:
+        self._bytes -= len(self.blocks.popleft()[1])
+        self.dropped += 1
+
+
 class MemoryQueues(MemoryView):
     def __init__(self) -> None:
         super().__init__()
@@ -34,6 +59,17 @@ class MemoryQueues(MemoryView):
         self._refreshes = Queue[str]()
         self._outbox = Queue[bytes]()
         self._locks: dict[str, int] = {}
+        self._pool = Pool()
+
+    def pool_end(self) -> int:
+        with self._lock:
+            return self._pool.dropped + len(self._pool.blocks)
+
+    def pool(self, first: int) -> tuple[int, int, list[bytes]]:
+        with self._lock:
+            oldest = self._pool.dropped
+            later = islice(self._pool.blocks, max(0, first - oldest), None)
+            return oldest, max(oldest, first), [block for _, block in later]
 
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
         with self._lock:

@@ -67,6 +67,7 @@ class MemoryStore(MemoryQueues):
             self._positions.update((move.partition, move.new) for move in moves)
             self._add_totals(changes, now)
             self._add_networks(changes, now)
+            self._pool.add(changes.pool.encode(), now)
             for event, start, ids in members:
                 self._events[event].windows[start].ids += ids
                 again = {each: (*self._counted[each], event) for each in self._counted.keys() & ids}
@@ -117,6 +118,7 @@ class MemoryStore(MemoryQueues):
 
     def sweep(self, before: int, totals_before: int) -> bool:
         with self._lock:
+            self._pool.expire(before)
             for name, start in _older(self._open, before):
                 window = self._events[name].windows[start]
                 renewed = window.arrival >= before

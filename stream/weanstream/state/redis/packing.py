@@ -68,6 +68,7 @@ def pack_changes(changes: Changes, now: int) -> tuple[list[bytes], dict[str, obj
         "trending": columns(changes.events, "event", "trending"),
         "networks": [events, newest, [slices[event] for event in events]],
         "reach": changes.spans.reach,
+        "pool": changes.pool,
     }
 
 

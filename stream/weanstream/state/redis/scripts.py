@@ -6,6 +6,7 @@ from importlib.resources import files
 from weanstream.network.sampling import RANKS
 from weanstream.network.slices import SLICE_SIZE
 from weanstream.pipeline.aggregate import SAMPLE_SIZE
+from weanstream.pipeline.pool import POOL_BYTES
 from weanstream.records import EVERY_EVENT, OTHER_EVENT, TOTALS
 from weanstream.state.policy import LANE_WIDTH, LANES
 
@@ -17,6 +18,7 @@ _CONSTANTS = {
     "LANES": LANES,
     "LANE_WIDTH": LANE_WIDTH,
     "OTHER": OTHER_EVENT,
+    "POOL_BYTES": POOL_BYTES,
     "RANKS": RANKS,
     "SAMPLE_SIZE": SAMPLE_SIZE,
     "SLICE_SIZE": SLICE_SIZE,

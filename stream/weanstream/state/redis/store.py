@@ -97,6 +97,13 @@ class RedisStore(RedisEvents, RedisTotals, RedisNetworks, RedisDocuments):
         cutoffs = {"before": before, "totals_before": totals_before}
         return bool(self.connection.run("sweep", watermarks=policy.MAX_WATERMARKS, **cutoffs))
 
+    def pool_end(self) -> int:
+        return int(self.connection.run("read_pool"))
+
+    def pool(self, first: int) -> tuple[int, int, list[bytes]]:
+        oldest, first, entries = self.connection.run("read_pool", first=first)
+        return oldest, first, [entry.partition(b" ")[2] for entry in entries]
+
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
         return self._windows("lease_windows", now=now, until_=until, limit=limit)
 

@@ -1,4 +1,4 @@
-"""The labels that go with a file's posts."""
+"""The labels and the true events that go with a file's posts."""
 
 import polars as pl
 
@@ -12,6 +12,31 @@ from weanstream.records import LABELS
 from weanstream.training.corpus import LABEL_NAMES
 
 
+def _cells(loaded: Loaded, name: str) -> pl.Series:
+    return pl.concat(
+        chunk[name] if name in chunk else pl.repeat("", len(chunk), eager=True)
+        for chunk in loaded.table
+    ).fill_null("")
+
+
+def with_truth(loaded: Loaded, column: str | None) -> pl.DataFrame | None:
+    """The posts, each with its true event as `truth`, or None if none is known.
+
+    With no such column, the events that the posts name are the truth.
+    """
+    if column == NONE:
+        return None
+    if any((column or "truth") in chunk for chunk in loaded.table):
+        given = _cells(loaded, column or "truth").str.strip_chars().replace("", None)
+        rows = loaded.row_status.with_columns(truth=given).filter(pl.col("remark").is_null())
+        posts = loaded.posts.join(rows.select("id", "truth"), "id", "left", maintain_order="left")
+    elif column:
+        raise InputError(f"no post has a value for --truth-column {column!r}")
+    else:
+        posts = loaded.posts.with_columns(truth=pl.col("events").list.first())
+    return posts if posts["truth"].count() else None
+
+
 def with_labels(loaded: Loaded, column: str | None) -> pl.DataFrame:
     """The posts, with a `label` of ours if the input has a label column. Needs `keep_rows`."""
     if loaded.posts.is_empty():
@@ -22,14 +47,9 @@ def with_labels(loaded: Loaded, column: str | None) -> pl.DataFrame:
         return loaded.posts
     if column not in present:
         raise InputError(f"no post has a value for --label-column {column!r}")
-
-    def cells(name: str) -> pl.Series:
-        return pl.concat(
-            chunk[name] if name in chunk else pl.repeat("", len(chunk), eager=True)
-            for chunk in loaded.table
-        ).fill_null("")
-
-    rows = loaded.row_status.with_columns(given=cells(column), labelled_by=cells("labelled_by"))
+    rows = loaded.row_status.with_columns(
+        given=_cells(loaded, column), labelled_by=_cells(loaded, "labelled_by")
+    )
     if "drawn" in present:
         # A sheet from `label` may be half filled, and has a post once for each of its events.
         rows = (

@@ -17,6 +17,7 @@ from weanstream.training.evaluate.labels import (
 )
 from weanstream.training.evaluate.mixes import ShareScores, share_scores
 from weanstream.training.evaluate.scored import counted, score_posts
+from weanstream.training.evaluate.stories import StoryScores, story_lines
 
 
 class Report(msgspec.Struct):
@@ -30,6 +31,7 @@ class Report(msgspec.Struct):
     calibration: Calibration | None = None
     shares: ShareScores | None = None
     hidden_emoticons: HiddenScores | None = None
+    stories: StoryScores | None = None
 
 
 def measure(engine: Engine, posts: pl.DataFrame, seed: int = 0, folds: int = 1) -> Report:
@@ -59,6 +61,8 @@ def as_text(report: Report) -> str:
         parts.append(_shares(report.shares))
     if report.hidden_emoticons:
         parts.append(_hidden(report.hidden_emoticons))
+    if report.stories:
+        parts.append(story_lines(report.stories))
     return "\n\n".join("\n".join(lines) for lines in parts)
 
 

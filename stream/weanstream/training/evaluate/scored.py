@@ -14,7 +14,7 @@ Scorer = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 def as_posts(frame: pl.DataFrame) -> pl.DataFrame:
-    """With every POSTS column, and row numbers for ids. With no events, hashtags name them."""
+    """With every POSTS column, and row numbers for ids."""
     absent = (pl.lit(None, kind).alias(name) for name, kind in POSTS.items() if name not in frame)
     return frame.with_columns(absent).with_columns(id=pl.row_index().cast(pl.String))
 

@@ -69,6 +69,7 @@ end
 --include commit_samples
 --include commit_totals
 --include commit_events
+--include pool
 
 if stale() then return 0 end
 local closed = closed_windows()
@@ -80,4 +81,5 @@ add_splits()
 add_trending(unpack(args.trending))
 local sizes = add_networks(unpack(args.networks))
 save_samples()
+if args.pool ~= '' then add_to_pool(args.pool) end
 return cmsgpack.pack({{}, sizes})

@@ -126,6 +126,9 @@ local function drop_totals(entry)
   work = work + 10 + 10 * #events
 end
 
+--include pool
+
+if expire_pool(args.before) then return 1 end
 while work < 20000 do
   local entry, score = take('open-windows', args.before)
   if entry then

@@ -1,0 +1,1 @@
+"""How well and how fast stories are found, beside an offline peer."""

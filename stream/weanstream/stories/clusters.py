@@ -1,0 +1,185 @@
+"""Groups of documents on their way to being stories: their terms, and which of them are one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+
+from weanstream.settings import HOUR
+from weanstream.stories.catalog import IDLE, Profile
+from weanstream.stories.documents import Documents
+from weanstream.stories.match import USUAL_LENGTH, Scorer, by_term, incidence
+from weanstream.stories.terms import Floats, Integers
+
+MAX_TERMS = 100
+_MEMORY = 50
+"""Documents that a story's earlier profile is worth at most, so that it can follow the news."""
+_DISCOUNT = 0.97
+"""Taken off each term's count: one use says little."""
+_LEAST_WEIGHT = 1.5
+_SAME = 0.62
+"""The cosine from which two clusters are about one matter."""
+_GRAVITY, _FEW = 0.2, 20
+"""It falls with this power of the ratio of their sizes, each taken as a few more: a small cluster
+beside a large one is usually an aspect of it, where two large ones are two matters."""
+_ROUNDS = 8
+_EDGE = 0.05
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The documents of one round of learning, beside the profiles that earlier rounds left."""
+
+    documents: Documents
+    earlier: Sequence[Profile]
+    terms: Integers
+    rates: Floats
+    """Of each term in chatter."""
+
+    @cached_property
+    def columns(self) -> Integers:
+        """Of the documents' terms."""
+        return self.terms.searchsorted(self.documents.terms)
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        own = self.documents.matrix
+        shape = len(self.documents), len(self.terms)
+        return csr_array((own.data, self.columns[own.indices], own.indptr), shape)
+
+    @cached_property
+    def shares(self) -> csr_array:
+        rows, terms, shares = by_term(self.earlier, "shares")
+        shape = len(self.earlier), len(self.terms)
+        return csr_array((shares, (rows, self.terms.searchsorted(terms))), shape)
+
+
+@dataclass(frozen=True)
+class Clusters:
+    corpus: Corpus
+    members: csr_array
+    """A row for each document and a column for each cluster. A document may be in several."""
+    seeds: Integers
+    """The cluster that each seed is now part of. The first seeds are the earlier stories."""
+    remembered: Floats
+    """The documents that each earlier story has had, and that are no longer at hand."""
+
+    def __len__(self) -> int:
+        return int(self.members.shape[1])
+
+    def with_seeds(self, members: csr_array) -> Self:
+        added = np.arange(len(self), len(self) + members.shape[1])
+        both = csr_array(hstack([self.members, members], format="csr"))
+        return replace(self, members=both, seeds=np.append(self.seeds, added))
+
+    def joined(self, targets: Integers) -> Self:
+        """With each cluster made part of its target."""
+        kept, numbers = np.unique(targets, return_inverse=True)
+        members = self.members @ incidence(np.arange(len(self)), numbers, (len(self), len(kept)))
+        members.data[:] = 1
+        return replace(self, members=members, seeds=numbers[self.seeds])
+
+    def merged(self) -> Self:
+        """Each cluster joins the likest larger one, round after round. A cluster that grows keeps
+        the terms that its parts share, and so comes closer to the rest of its story."""
+        clusters = self
+        for _ in range(_ROUNDS):
+            targets = clusters._likest()
+            targets = np.where(targets[targets] == targets, targets, np.arange(len(targets)))
+            if np.array_equal(targets, np.arange(len(targets))):
+                break
+            clusters = clusters.joined(targets)
+        return clusters
+
+    def _likest(self) -> Integers:
+        shares, weights = self.telling
+        vectors = shares * weights
+        vectors = diags_array(1 / np.sqrt((vectors * vectors).sum(axis=1) + 1e-12)) @ vectors
+        cosines = (vectors @ vectors.T).tocoo()
+        order = np.lexsort((-np.arange(len(self)), self.sizes)).argsort()
+        first, last = self.spans
+        part, whole = cosines.row, cosines.col
+        near = np.maximum(first[part] - last[whole], first[whole] - last[part]) <= IDLE
+        ratio = (self.sizes[whole] + _FEW) / (self.sizes[part] + _FEW)
+        alike = cosines.data >= _SAME * ratio.clip(1, 50) ** -_GRAVITY
+        pairs = np.flatnonzero(alike & (order[whole] > order[part]) & near)
+        pairs = pairs[cosines.data[pairs].argsort(kind="stable")]
+        targets = np.arange(len(self))
+        targets[part[pairs]] = whole[pairs]
+        return targets
+
+    @cached_property
+    def _carried(self) -> csr_array:
+        """A row for each cluster, with what each earlier story's profile is worth in it."""
+        count = len(self.remembered)
+        worth = self.remembered.clip(max=_MEMORY)
+        return csr_array((worth, (self.seeds[:count], np.arange(count))), (len(self), count))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Documents, whether at hand or remembered."""
+        past = np.bincount(self.seeds[: len(self.remembered)], self.remembered, len(self))
+        return np.asarray(self.members.sum(axis=0) + past)
+
+    @cached_property
+    def telling(self) -> tuple[csr_array, csr_array]:
+        """The shares and the weights of each cluster's most telling terms."""
+        corpus, carried = self.corpus, self._carried
+        counts = (self.members.T.tocsr() @ corpus.matrix + carried @ corpus.shares).tocoo()
+        sizes = np.asarray(self.members.sum(axis=0) + carried.sum(axis=1))[counts.row]
+        trusted = np.maximum(counts.data - _DISCOUNT, counts.data * (1 - _DISCOUNT)) / (sizes + 1)
+        lengths = np.bincount(counts.row, counts.data / sizes)[counts.row].clip(USUAL_LENGTH)
+        weights = np.log(trusted / (corpus.rates[counts.col] * lengths))
+        kept = np.flatnonzero((weights >= _LEAST_WEIGHT) & ((counts.data > 1) | (sizes < 3)))
+        kept = kept[np.lexsort((counts.col[kept], -(trusted * weights)[kept], counts.row[kept]))]
+        rows = counts.row[kept]
+        kept = kept[np.arange(len(kept)) - rows.searchsorted(rows) < MAX_TERMS]
+        at = counts.row[kept], counts.col[kept]
+        shares = counts.data[kept] / sizes[kept]
+        return csr_array((shares, at), counts.shape), csr_array((weights[kept], at), counts.shape)
+
+    @cached_property
+    def spans(self) -> tuple[Integers, Integers]:
+        """When each cluster was talked about, less stragglers. Documents are in order of time."""
+        columns, times = self.members.tocsc(), np.append(self.corpus.documents.times, 0)
+        columns.sort_indices()
+        counts, rows = np.diff(columns.indptr), np.append(columns.indices, -1)
+        skipped = (counts * _EDGE).astype(np.int64)
+        first = times[rows[columns.indptr[:-1] + skipped]]
+        last = times[rows[columns.indptr[1:] - 1 - skipped]]
+        for cluster, profile in zip(self.seeds, self.corpus.earlier, strict=False):
+            if not counts[cluster]:
+                first[cluster], last[cluster] = profile.first, profile.last
+        return first, last
+
+    @cached_property
+    def priors(self) -> Floats:
+        first, last = self.spans
+        times, counts = self.corpus.documents.times, np.asarray(self.members.sum(axis=0))
+        around = times.searchsorted(last + HOUR // 2) - times.searchsorted(first - HOUR // 2)
+        priors: Floats = np.log((counts + 1e-9) / (around + USUAL_LENGTH))
+        for cluster, profile in zip(self.seeds, self.corpus.earlier, strict=False):
+            if not counts[cluster]:
+                priors[cluster] = profile.prior
+        return priors
+
+    def scorer(self) -> Scorer:
+        return Scorer(self.corpus.terms, self.telling[1], *self.spans, self.priors)
+
+    def profile(self, cluster: int) -> Profile:
+        shares, weights = self.telling
+        part = slice(shares.indptr[cluster], shares.indptr[cluster + 1])
+        order = np.argsort(-shares.data[part] * weights.data[part], kind="stable")
+        first, last = self.spans
+        return Profile(
+            terms=self.corpus.terms[shares.indices[part][order]].tolist(),
+            shares=shares.data[part][order].round(4).tolist(),
+            weights=weights.data[part][order].round(2).tolist(),
+            documents=float(self.sizes[cluster]),
+            first=int(first[cluster]),
+            last=int(last[cluster]),
+            prior=round(float(self.priors[cluster]), 2),
+        )
