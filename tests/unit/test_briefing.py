@@ -1,6 +1,7 @@
 """What a briefing finds, in an event whose story is known."""
 
 import random
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -21,10 +22,12 @@ from tests.briefed import (
 )
 from tests.building import NOON, NOW, engine_for, post
 from weanstream.briefing import analysis
+from weanstream.briefing.findings import Mix
 from weanstream.briefing.names import find_names
 from weanstream.briefing.render.summary import most_blamed, turns
 from weanstream.briefing.speech import QUOTE_LENGTH, quote
 from weanstream.errors import InputError
+from weanstream.records import LABELS
 from weanstream.settings import DAY, HOUR, MINUTE, SECOND
 
 
@@ -49,6 +52,15 @@ def test_the_turn_is_found_with_its_new_words_and_the_post_that_set_it_off():
     assert "主办方" in [word.text for word in phase.words]
     assert phase.openers[0].text == NOTICE
     assert sum(phase.mix.posts for phase in found.phases) == found.mix.posts == len(story())
+
+
+def test_a_rise_that_a_few_posts_could_show_by_chance_is_no_turn():
+    def phases(posts):
+        shares = (dict.fromkeys(LABELS, 0) | {"anger": p, "neutral": 1 - p} for p in (0.5, 0.7))
+        return [replace(told()[1].phases[0], mix=Mix(posts, each)) for each in shares]
+
+    assert not turns(phases(30))
+    assert turns(phases(300))
 
 
 def test_a_steady_event_has_one_phase_though_it_sleeps_at_night():

@@ -1,6 +1,7 @@
 """A briefing as a document, in each language and format."""
 
 import re
+from dataclasses import replace
 from io import BytesIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -14,6 +15,8 @@ from markdown_it import MarkdownIt
 from tests.briefed import ANGRY, EAGER, NOTICE, findings_of, story, told
 from tests.building import NOON, post
 from weanstream.briefing import FORMATS, compose
+from weanstream.briefing.findings import Quote
+from weanstream.briefing.render.fitting import fits
 from weanstream.settings import DAY, MINUTE
 
 MARKUP = "<script>alert(1)</script>|![x](y)**&amp;\x0b{posts}"
@@ -59,6 +62,22 @@ def test_every_quotation_is_in_the_post_that_it_opens():
     assert {(each.id, each.text) for each in written.posts} <= {
         (p["id"], p["text"]) for p in story()
     }
+
+
+def test_a_full_briefing_is_cut_to_two_pages():
+    corpus, found = told()
+    views = [
+        replace(
+            found.viewpoints[0], quotes=[Quote(0, chr(0x4E00 + 2 * n + k) * 60) for k in (0, 1)]
+        )
+        for n in range(12)
+    ]
+    full = replace(
+        found, phases=found.phases[-1:] * 6, viewpoints=views, names=[], drivers=found.drivers * 5
+    )
+    written = compose(full, corpus, "zh")
+    assert fits(written.blocks)
+    assert 6 <= sum(len(each.title) == 60 for each in written.lists) < 24
 
 
 def test_users_text_stays_text():

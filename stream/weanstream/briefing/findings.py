@@ -1,5 +1,6 @@
 """What a briefing finds, in no language. `rows` are places in `Corpus.posts`, the best first."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -38,6 +39,11 @@ class Mix(NamedTuple):
     def of_sums(cls, posts: float, sums: np.ndarray) -> Self:
         return cls(posts, dict(zip(LABELS, (sums / (sums.sum() or 1)).tolist(), strict=True)))
 
+    @classmethod
+    def pooled(cls, mixes: Sequence[Self]) -> Self:
+        sums = [sum(mix.posts * mix.shares[label] for mix in mixes) for label in LABELS]
+        return cls.of_sums(sum(mix.posts for mix in mixes), np.array(sums))
+
     @property
     def negative(self) -> float:
         return self.shares["anger"] + self.shares["sad"] + self.shares["fear"]
@@ -52,6 +58,11 @@ class Quote(NamedTuple):
     row: int
     text: str
     """An unbroken stretch of the post, with … where a sentence was cut."""
+
+    def echoes(self, text: str) -> bool:
+        """Whether most characters of the shorter are in the longer."""
+        own, other = set(self.text), set(text)
+        return len(own & other) > 0.7 * min(len(own), len(other))
 
 
 class Word(NamedTuple):

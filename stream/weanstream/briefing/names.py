@@ -92,10 +92,13 @@ def _merged(counts: dict[str, int]) -> dict[str, str | None]:
     """A long form and the short form in it are one name, under the commoner spelling."""
     names: dict[str, str | None] = {word: word for word in counts}
     for long in sorted(counts, key=lambda word: (-counts[word], word)):
-        for short in (long[:-2], long[:-1], long[1:], long.removeprefix("中国")):
+        for short in (long[:-2], long[:-1], long[1:], long.removeprefix("中国"), long[:2]):
             ending = long.removeprefix(short)
             clipped = ending in ("国际", "号", "会", "市", "省", "县") or (
                 long.endswith(short) and (long[0] in vocabulary.SURNAMES or short in _REGIONS)
+            )
+            clipped |= (
+                len(long) > 3 and short == long[:2] and set(long) <= vocabulary.TRANSLITERATING
             )
             if short != long and short in counts and clipped and names[short] == short:
                 names[short] = names[long] = max(long, short, key=counts.__getitem__)

@@ -8,7 +8,7 @@ import polars as pl
 
 from weanstream.briefing.corpus import Corpus
 from weanstream.briefing.findings import Mix, Phase, Quote, Word, first_rows
-from weanstream.briefing.speech import quote
+from weanstream.briefing.speech import SHORTEST_QUOTE, quote
 from weanstream.briefing.terms import word
 from weanstream.settings import HOUR
 
@@ -113,7 +113,7 @@ def _openers(posts: pl.DataFrame, words: Sequence[Word], feeling: pl.Expr) -> li
 
 def _quotes(ranked: pl.DataFrame, words: Sequence[Word]) -> list[Quote]:
     chosen = (
-        ranked.filter(pl.col("letters") != "")
+        ranked.filter(pl.col("letters").str.len_chars() >= SHORTEST_QUOTE)
         .unique("letters", keep="first", maintain_order=True)
         .head(3)
     )
@@ -122,17 +122,20 @@ def _quotes(ranked: pl.DataFrame, words: Sequence[Word]) -> list[Quote]:
 
 
 def _marker(posts: pl.DataFrame, at: int) -> tuple[str, str, float] | None:
-    for dimension in ("hashtag", "category", "platform"):
-        valued = posts.select("row", "weight", inside=pl.col("phase") == at, value=dimension)
-        valued = valued.with_columns(pl.col("weight") / pl.col("weight").sum().over("inside"))
-        if dimension == "hashtag":
-            valued = valued.explode("value")
-        shares = valued.drop_nulls("value").group_by("value")
-        here, there = (pl.col("weight").filter(pl.col("inside") == side).sum() for side in (1, 0))
-        marked = shares.agg(here=here.round(6), there=there).filter(
-            pl.col("here") >= 0.1, pl.col("here") - pl.col("there") >= pl.col("here") / 4 + 0.05
-        )
-        if len(marked) and posts["phase"].n_unique() > 1:
-            value, share, _ = marked.sort("here", "value", descending=True).row(0)
+    """A value that is far commoner in a phase than in the one before, or than in all others."""
+    phase = pl.col("phase")
+    sides = {"here": phase == at, "others": phase != at, "before": phase == (at - 1 if at else 1)}
+    parts = {
+        side: pl.col("weight") * within / (pl.col("weight") * within).sum()
+        for side, within in sides.items()
+    }
+    here, there = pl.col("here"), pl.min_horizontal("others", "before")
+    for dimension in ("hashtag", "category", "platform") * (posts["phase"].n_unique() > 1):
+        valued = posts.select(value=dimension, **parts)
+        valued = valued.explode("value") if dimension == "hashtag" else valued
+        shares = valued.drop_nulls("value").group_by("value").agg(pl.all().sum().round(6))
+        marked = shares.filter(here >= 0.1, here - there >= here / 4 + 0.05, here.is_not_nan())
+        if len(marked):
+            value, share = marked.sort("here", "value", descending=True).row(0)[:2]
             return dimension, value, share
     return None

@@ -10,12 +10,15 @@ from weanstream.text import markup
 from weanstream.text.normalize import fold, fold_and_shorten
 
 EMOTICON = r"\[[^\[\]]{1,10}\]"
-QUOTE_LENGTH = 60
+SHORTEST_QUOTE, QUOTE_LENGTH = 6, 60
 
 _READ_LENGTH = 600
 _HASHTAG = r"[#＃][^#＃\r\n]{1,64}[#＃]|[#＃]\w+"
 _CHAIN = re.compile(r"// ?@.*", re.DOTALL)
-_NOT_SPEECH = re.compile(rf"{_HASHTAG}|https?://[!-~]+|(?:回[复覆] ?)?@[\w·-]+ ?[:：]?|[\r\n【】]")
+_NOT_SPEECH = re.compile(
+    rf"{_HASHTAG}|https?:[!-~]*|(?:回[复覆] ?)?@[\w·-]+ ?[:：]?|[\r\n【】]"
+    r"|\w{0,30}的(?:微博|秒拍)视频|评论配图|O?网页链接|展开全文c?|收起全文d?"
+)
 _SENTENCE = re.compile(r"[^。！？!?；;]+[。！？!?；;”」]*")
 _CLAUSE = re.compile(r"[^，, ]+[，, ]*")
 _TRAILING = re.compile(rf"({EMOTICON}|[^\w\s…。.])\1{{2,}}$")
@@ -43,11 +46,13 @@ def quote(row: int, text: str, words: Sequence[str] = ()) -> Quote:
     stretches = [found for piece in pieces for found in _stretches(piece)]
     if not stretches:
         return Quote(row, text[:QUOTE_LENGTH] + "…" * (len(text) > QUOTE_LENGTH))
-    merits = [
-        (sum(word in folded for word in words), min(len("".join(_WORDY.findall(folded))), 20))
-        for folded in fold(pl.Series(stretches))
-    ]
+    merits = [_merit(folded, words) for folded in fold(pl.Series(stretches))]
     return Quote(row, _TRAILING.sub(r"\1", stretches[merits.index(max(merits))]))
+
+
+def _merit(folded: str, words: Sequence[str]) -> tuple[bool, int, int]:
+    length = len("".join(_WORDY.findall(folded)))
+    return length >= SHORTEST_QUOTE, sum(word in folded for word in words), min(length, 20)
 
 
 def _stretches(piece: str) -> list[str]:

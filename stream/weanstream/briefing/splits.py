@@ -24,7 +24,8 @@ def find_splits(corpus: Corpus, posts: pl.DataFrame) -> dict[str, list[Split]]:
         if corpus.splits is not None and len(exact := corpus.splits.filter(dimension=dimension)):
             totals = exact
         told = totals.filter(
-            pl.col("posts") >= _FEWEST_POSTS, ~pl.col("value").is_in([OTHER_EVENT, corpus.event])
+            pl.col("posts") >= _FEWEST_POSTS,
+            ~pl.col("value").str.to_lowercase().is_in([OTHER_EVENT, corpus.event.lower()]),
         )
         values = told.sort(-pl.col("posts").round(6), "value")["value"].head(MOST_VALUES)
         if len(values) > 1:

@@ -145,11 +145,6 @@ def _viewpoint(posts: pl.DataFrame, uses: pl.DataFrame) -> Viewpoint:
     quotes: list[Quote] = []
     for row, text in posts.select("row", "text").head(10 * _QUOTES).iter_rows():
         found = quote(row, text, [each.text for each in words])
-        if len(quotes) < _QUOTES and not any(_is_echo(found, other) for other in quotes):
+        if len(quotes) < _QUOTES and not any(found.echoes(other.text) for other in quotes):
             quotes.append(found)
     return Viewpoint(words, mix, quotes, first_rows(posts))
-
-
-def _is_echo(one: Quote, other: Quote) -> bool:
-    a, b = set(one.text), set(other.text)
-    return len(a & b) > 0.6 * min(len(a), len(b))

@@ -40,7 +40,7 @@ class Timeline(NamedTuple):
 def _picture(image: Image.Image, alt: str) -> Picture:
     png = BytesIO()
     image.save(png, "png")
-    return Picture(png.getvalue(), image.width / _SCALE, alt)
+    return Picture(png.getvalue(), image.width / _SCALE, image.height / _SCALE, alt)
 
 
 def _stretch(windows: pl.DataFrame, length: int) -> tuple[int, int]:
@@ -126,7 +126,7 @@ def mix_bar(mix: Mix, width: int) -> Picture:
 
 def phase_columns(mixes: Sequence[Mix], sizes: Sequence[float], alt: str) -> Picture:
     """A column for each phase, as high as the share of that phase's posts that the mix holds."""
-    image = Image.new("RGB", (40 * len(mixes), 40), "white")
+    image = Image.new("RGB", (40 * len(mixes), 30), "white")
     draw = ImageDraw.Draw(image)
     shares = [mix.posts / max(size, 1) for mix, size in zip(mixes, sizes, strict=True)]
     for at, (mix, share) in enumerate(zip(mixes, shares, strict=True)):

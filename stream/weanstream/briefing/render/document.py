@@ -37,6 +37,7 @@ class Break(Struct, frozen=True, tag="break"):
 class Picture(Struct, frozen=True, tag="picture"):
     png: bytes
     width: float
+    height: float
     """In millimetres."""
     alt: str
 

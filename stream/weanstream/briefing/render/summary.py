@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 from scipy.special import rel_entr
 
@@ -11,12 +10,14 @@ from weanstream.briefing.corpus import Corpus
 from weanstream.briefing.findings import Findings, Mix, Name, Phase
 from weanstream.briefing.phases import LEAST_RISE
 from weanstream.briefing.render.document import Line, Paragraph, Text
-from weanstream.briefing.render.writer import Writer, number, percent
-from weanstream.records import EMOTIONS, LABELS, floor_time
+from weanstream.briefing.render.writer import Writer, number, percent, phase_numbers
+from weanstream.records import EMOTIONS, floor_time
 from weanstream.settings import HOUR
 
 _CALM = 0.3
-_TURNS, _BLAMED, _VIEWS, _DEMANDS = 2, 4, 3, 3
+_SURE = 3
+"""Standard errors by which a rise must stand out, to be called a turn."""
+_TURNS, _BLAMED, _VIEWS, _DEMANDS = 3, 4, 3, 3
 _FEWEST_BLAMING = 3
 
 
@@ -31,29 +32,31 @@ class Turn(NamedTuple):
 
 
 def _pooled(phases: Sequence[Phase]) -> Mix:
-    posts = np.array([phase.mix.posts for phase in phases])
-    shares = np.array([[phase.mix.shares[label] for label in LABELS] for phase in phases])
-    return Mix.of_sums(posts.sum(), posts @ shares)
+    return Mix.pooled([phase.mix for phase in phases])
 
 
 def turns(phases: Sequence[Phase]) -> list[Turn]:
-    """The greatest rises, in order of time."""
+    """The greatest rise, then any other that is large and lies apart from it."""
     rises = []
     for first in range(1, len(phases)):
+        earlier = _pooled(phases[:first])
         for emotion in EMOTIONS:
-            before = _pooled(phases[:first]).shares[emotion]
+            before = earlier.shares[emotion]
             risen = [phase.mix.shares[emotion] >= before + LEAST_RISE for phase in phases[first:]]
             for last in range(first, first + [*risen, False].index(False)):
                 mix = _pooled(phases[first : last + 1])
                 after = mix.shares[emotion]
                 surprise = rel_entr([after, 1 - after], [before + 1e-3, 1 - before]).sum()
-                rises.append((mix.posts * surprise, Turn(first, last, emotion, before, after)))
+                middle, scarcity = (before + after) / 2, 1 / earlier.posts + 1 / mix.posts
+                if (after - before) ** 2 >= _SURE**2 * middle * (1 - middle) * scarcity:
+                    rises.append((mix.posts * surprise, Turn(first, last, emotion, before, after)))
     chosen: list[Turn] = []
     for _, turn in sorted(rises, reverse=True):
         apart = all(turn.last < other.first or other.last < turn.first for other in chosen)
-        if apart and len(chosen) < _TURNS:
+        large = not chosen or turn.after - turn.before >= 2 * LEAST_RISE
+        if apart and large and len(chosen) < _TURNS:
             chosen.append(turn)
-    return sorted(chosen)
+    return chosen
 
 
 def most_blamed(names: Sequence[Name]) -> list[Name]:
@@ -110,21 +113,20 @@ def _mood(mix: Mix, corpus: Corpus, w: Writer) -> Line:
 
 
 def _story(phases: Sequence[Phase], w: Writer) -> Line:
-    found = turns(phases)
+    found = sorted(turns(phases))
     if not found:
         return w.say("no_turn")
     opening = phases[0].mix
     calm = _pooled(phases[: found[0].first])
     if opening.negative < _CALM and calm.negative < _CALM:
-        line = w.say("opened_calm", negative=percent(calm.negative))
+        line = w.say("opened_calm", negative=f"{calm.negative:.0%}")
     else:
         line = w.say("opened", emotions=w.emotions(opening))
     for turn in found:
-        numbers = "–".join(str(at + 1) for at in sorted({turn.first, turn.last}))
         line += w.say(
             "turn",
             time=[Text(w.moment(phases[turn.first].start), bold=True)],
-            phases=numbers,
+            phases=phase_numbers(range(turn.first, turn.last + 1)),
             emotion=[Text("■", colour=turn.emotion), Text(w.text(turn.emotion), bold=True)],
             before=f"{turn.before:.0%}",
             after=percent(turn.after),

@@ -21,19 +21,10 @@ from weanstream.briefing.render.document import (
     Picture,
     Table,
 )
+from weanstream.briefing.render.fitting import STYLES
 
 _INK, _FONT, _CHINESE_FONT = "#1b2230", "Calibri", "Microsoft YaHei"
 _W = nsdecls("w")
-# A style's name, size, line height, space before and space after, in points. Lines have a fixed
-# height since each Chinese font brings its own, and the pages must break alike on every machine.
-_STYLES = {
-    "title": ("Title", 17, 24, 0, 0),
-    "heading": ("Heading 1", 11, 15, 6, 2),
-    "text": ("Body Text", 8.5, 12, 2, 0),
-    "item": ("List Bullet", 9, 13, 0, 1),
-    "note": ("Note", 7.5, 10.5, 2, 1),
-    "cell": ("Table Text", 8.5, 11.5, 1, 1),
-}
 
 
 def to_docx(document: Document) -> bytes:
@@ -43,7 +34,7 @@ def to_docx(document: Document) -> bytes:
         if isinstance(block, Table):
             _add_table(file, document, block)
             continue
-        paragraph = file.add_paragraph(style=_STYLES[block.style][0])
+        paragraph = file.add_paragraph(style=STYLES[block.style].name)
         _fill(paragraph, document, block.content)
         if _is_chart(block):
             paragraph.paragraph_format.line_spacing = 1.0
@@ -67,7 +58,7 @@ def _set_up(file: WordFile, document: Document) -> None:
     page.page_width, page.page_height = Mm(210), Mm(297)
     page.left_margin = page.right_margin = Mm((210 - TEXT_WIDTH) / 2)
     page.top_margin = page.bottom_margin = Mm(13)
-    for kind, (name, size, height, before, after) in _STYLES.items():
+    for kind, (name, size, height, before, after) in STYLES.items():
         if name not in file.styles:
             file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style = file.styles[name]
@@ -99,14 +90,14 @@ def _add_table(file: WordFile, document: Document, block: Table) -> None:
     head = table.add_row()
     head._tr.get_or_add_trPr().append(parse_xml(f"<w:tblHeader {_W}/>"))
     for cell, text in zip(head.cells, block.head, strict=True):
-        cell.paragraphs[0].style = _STYLES["note"][0]
+        cell.paragraphs[0].style = STYLES["note"].name
         cell.paragraphs[0].paragraph_format.keep_with_next = True
         cell.paragraphs[0].add_run(text)
     for contents in block.rows:
         row = table.add_row()
         row._tr.get_or_add_trPr().append(parse_xml(f"<w:cantSplit {_W}/>"))
         for cell, content in zip(row.cells, contents, strict=True):
-            cell.paragraphs[0].style = _STYLES["cell"][0]
+            cell.paragraphs[0].style = STYLES["cell"].name
             _fill(cell.paragraphs[0], document, content)
 
 

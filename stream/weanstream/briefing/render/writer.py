@@ -43,6 +43,10 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0.0005 <= share < 0.095 else f"{share:.0%}"
 
 
+def phase_numbers(phases: range) -> str:
+    return "–".join(str(at + 1) for at in sorted({phases[0], phases[-1]}))
+
+
 def local(time: int) -> datetime:
     return datetime(1970, 1, 1) + timedelta(milliseconds=time + BEIJING_OFFSET)
 
@@ -99,9 +103,11 @@ class Writer:
         return self.say("quoted", text=self.opening(quote.text, rows, len(rows), quoted=True))
 
     def fresh(self, quotes: Iterable[Quote], most: int = 1) -> list[Line]:
-        """The first of these that the document has not yet quoted."""
+        """The first of these that are like nothing that the document has quoted yet."""
         told = {found.title for found in self.lists if found.quoted}
-        return [self.quotation(q) for q in [q for q in quotes if plain(q.text) not in told][:most]]
+        return [
+            self.quotation(q) for q in [q for q in quotes if not any(map(q.echoes, told))][:most]
+        ]
 
     def emotion(self, mix: Mix, emotion: str) -> Line:
         share = f"{self.text(emotion)} {mix.shares[emotion]:.0%}"
