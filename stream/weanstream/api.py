@@ -92,6 +92,7 @@ class AnalyzeOptions(ScoreOptions, total=False):
     sheet: str
     crawled_at: str
     date_order: str
+    anonymous: bool
 
 
 @dataclass(frozen=True)

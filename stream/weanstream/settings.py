@@ -18,6 +18,7 @@ MethodName = Literal["adaptive", "prior", "paper", "lexicon"]
 Language = Literal["zh", "en"]
 
 SECOND, MINUTE, HOUR, DAY = 1_000, 60_000, 3_600_000, 86_400_000
+ANONYMOUS = "Leave account names and links out of all that is stored and written."
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}
 _KAFKA_NAME = re.compile(r"[A-Za-z0-9._-]{1,200}")
 _SLICES = 24
@@ -126,9 +127,10 @@ class Outputs:
     dead_letter_topic: str | None = setting(
         None, "The topic of unreadable inputs.  [default: the output topic's name + '.dead']"
     )
+    anonymous: bool = setting(False, ANONYMOUS)
 
     def __post_init__(self) -> None:
-        _require_names(**vars(self))
+        _require_names(**{key: name for key, name in vars(self).items() if key.endswith("_topic")})
 
     @property
     def posts(self) -> str:

@@ -4,6 +4,7 @@ import polars as pl
 
 from weanstream.briefing.findings import Driver, Mix, first_rows
 from weanstream.briefing.speech import EMOTICON, quote
+from weanstream.text.markup import SOMEONE
 
 MOST_DRIVERS = 5
 
@@ -31,7 +32,7 @@ def _quotations(posts: pl.DataFrame) -> pl.DataFrame:
     )
     parts = pl.col("link").str.extract_groups(r"(?s)^(?<name>[^:：\s]{0,30}) ?[:：](?<words>.*)")
     quoted = chained.select("row", link=links).explode("link").select("row", parts.struct.unnest())
-    quoted = quoted.with_columns(key=_key(pl.col("words")))
+    quoted = quoted.with_columns(pl.col("name").replace(SOMEONE, ""), key=_key(pl.col("words")))
     quoted = quoted.filter(
         pl.col("key").str.len_chars() >= _SHORTEST_KEY, pl.col("key") != "转发微博"
     )

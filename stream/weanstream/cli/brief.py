@@ -38,16 +38,20 @@ def brief(
         typer.Argument(metavar="[FILE...]", help="As for analyze. With none, --group is read."),
     ] = None,
     language: Annotated[Language, typer.Option(help="Chinese or English.")] = "zh",
+    story: Annotated[
+        str | None, typer.Option(help="In files that name no events, a story that analyze finds.")
+    ] = None,
     set_aside: SetAside = None,
 ) -> None:
     """Write a two-page briefing on one event: its phases, who is blamed, and what people say.
 
     --event picks the event; by default it is the largest, or a group's most trending. Files that
-    name no events are briefed whole: --event then gives the title, or picks a '#hashtag#'.
+    name no events are briefed whole, unless --story is given: --event is then the title.
     """
     from weanstream.briefing import FORMATS, analyse, compose
     from weanstream.files.staging import staged
     from weanstream.methods.model import Model
+    from weanstream.pipeline.anonymous import anonymised
     from weanstream.pipeline.engine import Engine
     from weanstream.runtime.worker import wall_clock
     from weanstream.watchlist import parse_watchlist
@@ -64,9 +68,11 @@ def brief(
             model = Model.load(scoring)
             loaded = load(files, replace(reading, event=None), set_aside)
             engine = Engine(model, windows, parse_watchlist(config))
-            corpus = _from_files(loaded.posts, engine, reading.event, files)
+            corpus = _from_files(loaded.posts, engine, story or reading.event, files, bool(story))
         else:
-            model, corpus = _from_group(redis, scoring, reading.event)
+            model, corpus = _from_group(redis, scoring, story or reading.event)
+            if reading.anonymous:
+                corpus = replace(corpus, posts=anonymised(corpus.posts))
         corpus = corpus.as_of(wall_clock())
         with progress("Writing"):
             draft.write_bytes(kind.write(compose(analyse(corpus, model), corpus, language)))
@@ -79,7 +85,7 @@ def brief(
 
 
 def _from_files(
-    posts: "pl.DataFrame", engine: "Engine", event: str | None, files: Sequence[Path]
+    posts: "pl.DataFrame", engine: "Engine", event: str | None, files: Sequence[Path], found: bool
 ) -> "Corpus":
     import polars as pl
 
@@ -90,7 +96,7 @@ def _from_files(
     if posts.is_empty():
         raise InputError("there are no posts to brief on")
     named = engine.watchlist.watches or posts["events"].list.len().sum()
-    if not named and not (event and event.startswith("#")):
+    if not named and not found:
         event = event or files[0].resolve().name.lstrip(".").partition(".")[0]
         posts = posts.with_columns(events=pl.lit([event]))
     parts = []

@@ -19,6 +19,7 @@ from weanstream.files.formats import source_chunks
 from weanstream.files.notes import FileNotes
 from weanstream.files.sources import Source, find_sources
 from weanstream.files.tables import NoPostsError
+from weanstream.pipeline.anonymous import anonymised
 from weanstream.pipeline.threads import link_threads
 from weanstream.posts.ids import fingerprints
 from weanstream.posts.options import Reading
@@ -28,6 +29,7 @@ from weanstream.posts.spellings import AMBIGUOUS, RELATIVE
 from weanstream.records import POSTS
 
 _DEFAULTS = Reading()
+_NAMELESS = ("text", "category", "platform", "region", "likes", "reposts", "parent_id", "root_id")
 _MEDIA_CRAWLER = re.compile("(?:search|detail|creator)_(?:contents|comments|videos|dynamics)")
 
 
@@ -133,7 +135,8 @@ class _Collector:
         if notes.ids_are_cut or "serial_id" in notes.roles:
             origin = WEAK
         while parts:
-            self._posts.append(_with_ids(parts.pop(0), origin, len(self._sources)))
+            posts = _with_ids(parts.pop(0), origin, len(self._sources))
+            self._posts.append(anonymised(posts) if reading.anonymous else posts)
         self._sources.append((name, notes.ids_are_cut))
 
     def _shape(self, place: str, chunk: Chunk, reading: Reading) -> tuple[pl.DataFrame, int]:
@@ -150,6 +153,10 @@ class _Collector:
         relative = [at for at, reason in shaped.reasons.items() if reason == RELATIVE]
         for at in relative:
             del shaped.reasons[at]
+        if reading.anonymous:
+            # Any of the user's own columns may hold a name, so only those that were read remain.
+            table = anonymised(shaped.posts).select(_NAMELESS).cast(pl.String)
+            chunk = replace(chunk, raw=lambda _: "", table=table.head)
         self.account.add(place, chunk, shaped.reasons)
         self._rounded += shaped.rounded
         if self._keep_rows and chunk.lines:

@@ -10,7 +10,7 @@ from typing import Literal
 from weanstream.errors import SettingError
 from weanstream.posts import limits
 from weanstream.posts.spellings import read_time
-from weanstream.settings import setting
+from weanstream.settings import ANONYMOUS, setting
 
 _NAMED_ROLES = (
     *("text", "id", "time", "event", "category", "platform", "author", "author_name"),
@@ -56,6 +56,7 @@ class Reading:
     date_order: Literal["ymd", "dmy", "mdy"] | None = setting(
         None, "How to read a date such as 01/02/2024."
     )
+    anonymous: bool = setting(False, ANONYMOUS)
 
     def __post_init__(self) -> None:
         for flag, most in (("event", limits.EVENT_CHARS), ("platform", limits.FACET_CHARS)):

@@ -73,7 +73,8 @@ class Checkpoint:
         now: int,
     ) -> Batch:
         """1. Decode the messages, and leave out the posts that have been `counted`."""
-        began, intake = perf_counter(), Intake(self._input_topic, fetched, now)
+        began = perf_counter()
+        intake = Intake(self._input_topic, fetched, now, self._outputs.anonymous)
         posts = repeats.merge_copies(intake.posts)
         known = counted(posts["id"])
         posts = repeats.needing_records(posts, known, rereading)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from weanstream.errors import UnavailableError
+from weanstream.pipeline.anonymous import anonymised
 from weanstream.ports import Fetched, Sink
 from weanstream.posts.decode import decode_messages
 
@@ -25,8 +26,12 @@ class DeadLetter(msgspec.Struct, tag="dead_letter"):
 
 
 class Intake:
-    def __init__(self, topic: str, fetched: Sequence[Fetched], now: int) -> None:
+    def __init__(
+        self, topic: str, fetched: Sequence[Fetched], now: int, anonymous: bool = False
+    ) -> None:
         self._topic = topic
+        # What could not be read cannot have its names taken out.
+        self._quoted = (0,) if anonymous else (QUOTED_BYTES, 0)
         self._values = list(chain.from_iterable(part.values for part in fetched))
         self._origins = pl.DataFrame(
             {
@@ -38,7 +43,7 @@ class Intake:
         decoded = decode_messages(self._values)
         self.rejected = decoded.rejected
         """The row of each message that is no post, and the reason."""
-        self.posts = decoded.posts
+        self.posts = anonymised(decoded.posts) if anonymous else decoded.posts
         if self.posts["id"].has_nulls() or self.posts["time"].has_nulls():
             origins = self._origins[self.posts["row"]]
             # The stamp tells a post from the one at the same offset of a topic made again.
@@ -50,7 +55,7 @@ class Intake:
 
     def send_dead_letters(self, pending: list[tuple[int, str]], sink: Sink, topic: str) -> None:
         """Raises unless each is acknowledged: a message is never dropped."""
-        for quoted in (QUOTED_BYTES, 0):
+        for quoted in self._quoted:
             if pending:
                 letters = [self._letter(row, reason, quoted) for row, reason in pending]
                 keys = [f"dead:{each.partition}:{each.offset}".encode() for each in letters]

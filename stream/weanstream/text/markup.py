@@ -20,6 +20,7 @@ _EDGES = "#＃@[ \r\n\t\u3000\xa0\u200b\ufeff\ue627"
 
 _LETTER = rf"0-9a-z{HAN}\u00c0-\u024f\u0370-\u04ff\u3040-\u30ff\uac00-\ud7af"
 _NAME = rf"@[_-]{{0,4}}[{_LETTER}][{_LETTER}_·-]{{0,29}}"
+SOMEONE = "用户"
 _CHAIN = r"// ?@"
 _MENTION = rf"(?:回[复覆] ?|我参与了 ?)?{_NAME}(?: 的(?:表态|赞|评论))?(?: ?:)?"
 _BOILERPLATE = "|".join(
@@ -80,6 +81,19 @@ def hashtags(raw: pl.Expr) -> pl.Expr:
 def without_hashtags(folded: pl.Expr) -> pl.Expr:
     """Links go too, since one's `#fragment` would pair with the next mark."""
     return folded.str.replace_all(f"{_LINK}|{HASHTAG}", " $1")
+
+
+def without_accounts(raw: pl.Expr) -> pl.Expr:
+    """Text as written, with SOMEONE for each account's name, and with no link's address.
+
+    >>> pl.select(without_accounts(pl.lit("回复@Li_明:对//@小王:看 http://t.cn/a"))).item()
+    '回复@用户:对//@用户:看 网页链接'
+    """
+    unlinked = raw.str.replace_all(f"(?i:{_LINK})", "网页链接")
+    unnamed = unlinked.str.replace_all(r"[@＠][\w·-]+", f"@{SOMEONE}")
+    return unnamed.str.replace_all(
+        r"(^|[\sL])[\w·-]{1,30}(的(?:微博|秒拍)视频)", f"${{1}}{SOMEONE}${{2}}"
+    )
 
 
 def split_chain(folded: pl.Expr) -> pl.Expr:
