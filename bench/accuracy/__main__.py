@@ -2,19 +2,19 @@ import argparse
 from pathlib import Path
 
 from bench.accuracy import __doc__ as about
-from bench.accuracy import emoticons, labels, lexicon, live, words
+from bench.accuracy import comments, emoticons, labels, lexicon, turns
 from bench.accuracy.common import Bench, markdown
 from weanstream.errors import WeanstreamError
 
 PARTS = {
+    "comments": comments.labels_right,
+    "shares": comments.event_shares,
+    "mixes": comments.uneven_mixes,
+    "turns": turns.after_a_turn,
     "labels": labels.against_labels,
-    "kinds": labels.hard_kinds,
     "emoticons": emoticons.hidden_emoticons,
     "ablations": emoticons.ablations,
-    "covid": labels.ablations,
-    "live": live.warm_and_cold,
     "epsilon": emoticons.epsilon,
-    "words": words.new_words,
     "lexicon": lexicon.positive_share_error,
     "facets": lexicon.by_facet,
 }

@@ -20,11 +20,12 @@ from weanstream.training.evaluate.scored import as_posts, score_posts
 SEED = 0
 SINGLE_EVENTS = ("mh370-2014", "yaan-quake-2013", "london-olympics-2012", "messi-hk-2024")
 THREADS = "threads-2010-2014"
-STREAMS = (*corpus.TRAINING_STREAMS, *SINGLE_EVENTS)
+STREAMS = (THREADS, *SINGLE_EVENTS)
 ABLATIONS = {
     "no propagation": {"damping": 0},
     "no refinement": {"refinement": 0},
-    "base rate alone": {"word_weight": 0, "neutral_weight": 0},
+    "no word emotions": {"word_weight": 0},
+    "no mix": {"mix_weight": 0},
 }
 _DUTIR_CLASSES = ("好", "乐", "怒恶", "哀", "惧", "惊")
 
@@ -35,12 +36,14 @@ class Bench:
         self._folder = model
         self._models, self._streams, self._splits = {}, {}, {}
 
-    def engine(self, method="adaptive", lexicon=None, intensity=True, **solver):
+    def engine(self, method="adaptive", lexicon=None, intensity=True, **changes):
         settings = Scoring(method, self._folder, lexicon, intensity)
         if settings not in self._models:
             self._models[settings] = Model.load(settings)
         model = self._models[settings]
-        return Engine(replace(model, solver=replace(model.solver, **solver)), Windows())
+        solving = {k: changes.pop(k) for k in list(changes) if hasattr(model.scorer.solver, k)}
+        scorer = replace(model.scorer, solver=replace(model.scorer.solver, **solving), **changes)
+        return Engine(replace(model, scorer=scorer), Windows())
 
     def scorer(self, method="adaptive", **changes):
         return (
@@ -52,19 +55,40 @@ class Bench:
     @cached_property
     def labelled(self):
         """The sets that training never sees, as posts with no time or event."""
-        sets = corpus.labelled_sets(self.data, held_out=True)
+        sets = corpus.held_out_sets(self.data)
         return {name: as_posts(posts) for name, posts in sets.items()}
 
+    @cached_property
+    def comments(self):
+        """Sets of posts, of which some or all have a `truth`. None is trained on."""
+        dev = corpus.read_labelled(self.data / "labelled" / "comments-dev.jsonl.gz")
+        sets = {split: corpus.comments(self.data, split) for split in ("test", "tune")}
+        sets = {
+            name: posts.select(
+                "id", "text", "second", truth="label", events=pl.concat_list("event")
+            )
+            for name, posts in (sets | {"dev": dev}).items()
+        }
+        streams = pl.concat(map(self.stream, SINGLE_EVENTS))
+        labels = sets["dev"].select("id", "truth", "second")
+        sets["dev, in its streams"] = streams.join(labels, on="id", how="left")
+        return {name: as_posts(posts) for name, posts in sets.items()}
+
+    def scored(self, name, method="adaptive", **changes):
+        """Those of a set of comments that have a `truth`, scored among the rest."""
+        posts = self.comments[name]
+        scored = self.scorer(method, **changes)(posts)
+        return scored.hstack(posts.select("truth", "second")).drop_nulls("truth")
+
     def stream(self, name):
-        """Less the events that the prior was trained on, or the network's constants chosen on."""
+        """Of a training stream, a tenth of the events."""
         if name not in self._streams:
             posts = read_posts([self.data / "streams" / f"{name}.jsonl.gz"]).posts
             if name in corpus.TRAINING_STREAMS:
                 events = posts["events"].list.first()
-                tuning = [
-                    e for e in events.unique() if name == THREADS and corpus.is_held_out(e, 10)
-                ]
-                posts = posts.filter(corpus.held_out_events(events) & ~events.is_in(tuning))
+                posts = posts.filter(
+                    events.is_in([e for e in events.unique() if corpus.is_held_out(e, 10)])
+                )
             self._streams[name] = posts
         return self._streams[name]
 

@@ -6,14 +6,9 @@ import numpy as np
 import polars as pl
 
 from bench.accuracy.common import ABLATIONS, SEED, STREAMS, THREADS, signed
-from bench.accuracy.words import is_new
 from weanstream.records import EMOTIONS
 from weanstream.training.evaluate.bootstrap import mean
 from weanstream.training.evaluate.hidden import commonest, credit, hidden_scores
-
-_FIRST_POSTS = 50
-_RARE = 3
-_STRONG = 0.5
 
 
 @cache
@@ -32,14 +27,12 @@ def hidden_emoticons(bench):
     for stream in STREAMS:
         methods = ("cnsenti", "paper", "prior", "adaptive")
         right = {method: _right(bench, stream, method) for method in methods}
-        strong = bench.split(stream).benchmark.max(axis=1) >= _STRONG
         always = commonest(bench.split(stream).benchmark)[1]
         yield (
             {"Stream": stream, "Test posts": len(always), "commonest": always.mean()}
             | {method: credits.mean() for method, credits in right.items()}
             | {"adaptive": mean(right["adaptive"], SEED)}
             | {"adaptive − prior": signed(mean(right["adaptive"] - right["prior"], SEED))}
-            | {"adaptive, strong emoticons only": right["adaptive"][strong].mean()}
         )
 
 
@@ -54,41 +47,16 @@ def epsilon(bench):
 
 
 def ablations(bench):
-    """What switching a part off does to hidden-emoticon accuracy"""
-    losses = {
-        stream: {
-            part: _right(bench, stream, part) - _right(bench, stream, "adaptive")
-            for part in ABLATIONS
+    """What switching a part off does to hidden emoticons, and to comments in their streams"""
+
+    def comments(**changes):
+        scored = bench.scored("dev, in its streams", **changes)
+        return (scored["label"] == scored["truth"]).cast(pl.Float64).to_numpy()
+
+    for part, changes in ABLATIONS.items():
+        losses = [_right(bench, s, part) - _right(bench, s, "adaptive") for s in STREAMS]
+        yield {
+            "Change": part,
+            "Comments right": signed(mean(comments(**changes) - comments(), SEED)),
+            "Hidden emoticons right": signed(mean(np.concatenate(losses), SEED)),
         }
-        for stream in STREAMS
-    }
-    pooled = {part: np.concatenate([losses[s][part] for s in STREAMS]) for part in ABLATIONS}
-    subsets = pl.concat(_subsets(bench, stream) for stream in STREAMS)
-    for subset in subsets:
-        losses[subset.name] = {part: loss[subset.to_numpy()] for part, loss in pooled.items()}
-    for name, parts in losses.items():
-        size = len(next(iter(parts.values())))
-        changes = {part: signed(mean(loss, SEED)) for part, loss in parts.items()}
-        yield {"Posts": name, "Test posts": size} | changes
-
-
-def _subsets(bench, stream):
-    """Where the network's words could be expected to matter most, for each test post."""
-    split, reader = bench.split(stream), bench.engine().model.reader
-    posts = split.posts.select(event=pl.col("events").list.first(), time="time")
-    posts = posts.with_columns(word=reader.read(split.posts["text"])["words"]).with_row_index()
-    words = posts.explode("word").with_columns(uses=pl.len().over("event", "word"))
-    kinds = {
-        "with a rare word": pl.col("uses").is_between(2, _RARE) & pl.col("word").is_not_null(),
-        "with a thesaurus word": pl.col("word").is_in(reader.thesaurus.table["word"].implode()),
-        "with a new word": is_new(words["word"], reader) & (pl.col("uses") > 1),
-    }
-    row = pl.col("index")
-    return posts.select(
-        row.is_not_null().alias("all streams"),
-        (pl.col("time").rank("ordinal").over("event") <= _FIRST_POSTS).alias("an event's first 50"),
-        *(
-            row.is_in(words.filter(kind)["index"].implode()).alias(name)
-            for name, kind in kinds.items()
-        ),
-    )[split.rows]

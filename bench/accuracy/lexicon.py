@@ -1,16 +1,13 @@
 """Shen et al.'s experiments: the positive share against people's labels, and by kind of source."""
 
-import numpy as np
 import polars as pl
 
 from bench.accuracy.common import SEED, STREAMS
-from weanstream.methods.shares import estimate, positive_share
+from weanstream.methods.shares import positive_share
 from weanstream.pipeline.aggregate import totals
-from weanstream.records import PROBABILITIES
 from weanstream.training.corpus import allowed_labels
-from weanstream.training.evaluate.labels import Classes
-from weanstream.training.evaluate.mixes import share_scores
-from weanstream.training.evaluate.scored import counted, score_posts
+from weanstream.training.evaluate.scored import score_posts
+from weanstream.training.evaluate.shares import mix_scores
 
 
 def _engines(bench):
@@ -23,12 +20,12 @@ def _engines(bench):
 def positive_share_error(bench):
     """Absolute error of the positive share: on the whole set / mean on uneven mixes of 800"""
     for title, engine in (*_engines(bench), ("the default method", bench.engine())):
-        row, estimator = {"Lexicon": title}, engine.model.estimator
+        row = {"Lexicon": title}
         for name, posts in bench.labelled.items():
-            vectors, allowed = counted(score_posts(engine, posts)), allowed_labels(posts["label"])
+            allowed = allowed_labels(posts["label"])
             truth = positive_share((allowed / allowed.sum(axis=1, keepdims=True)).sum(axis=0))
-            whole = estimate(vectors.sum(axis=0, keepdims=True), np.array([len(posts)]), estimator)
-            mixed = share_scores(Classes.of(posts["label"]), vectors, estimator, SEED)
+            whole = engine.model.estimator.of(totals(score_posts(engine, posts), "platform"))
+            mixed = mix_scores(engine, engine.observe(posts.rename({"label": "truth"})), SEED)
             row[name] = f"{abs(whole.positive[0] - truth):.1%} / {mixed.positive_error.value:.1%}"
         yield row
 
@@ -37,7 +34,7 @@ def by_facet(bench):
     """Positive share by category and platform, over the streams that name them"""
     posts = pl.concat(bench.stream(name) for name in STREAMS)
     engines = {title: engine for title, engine in _engines(bench) if "Eq. 10" in title}
-    engines["the default method"] = bench.engine("prior")
+    engines["the default method"] = bench.engine()
     for facet in ("category", "platform"):
         named = posts.drop_nulls(facet)
         if named.is_empty():
@@ -45,8 +42,6 @@ def by_facet(bench):
         columns = {}
         for title, engine in engines.items():
             sums = totals(score_posts(engine, named), facet).sort(facet)
-            counts = (sums["posts"] - sums["spam"]).to_numpy()
-            found = estimate(sums.select(PROBABILITIES).to_numpy(), counts, engine.model.estimator)
-            columns[title] = found.positive
+            columns[title] = engine.model.estimator.of(sums).positive
         names = sums.select(Facet=pl.lit(facet), Value=facet, Posts="posts")
         yield from names.hstack(pl.DataFrame(columns)).to_dicts()

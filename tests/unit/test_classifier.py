@@ -1,4 +1,4 @@
-"""The bundled prior, on invented texts."""
+"""The bundled classifier, on invented texts."""
 
 import json
 import shutil
@@ -19,8 +19,9 @@ from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 
 READER = TextReader.load(bundled_models())
-PRIOR = Classifier.load(bundled_models(), READER)
-CASES = (Path(__file__).parents[1] / "fixtures" / "behaviour.jsonl").read_text("utf-8")
+CLASSIFIER = Classifier.load(bundled_models(), READER)
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+CASES = (FIXTURES / "behaviour.jsonl").read_text("utf-8")
 PIECES = [
     "不",
     "没有",
@@ -41,7 +42,7 @@ TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map
 
 
 def predict(*texts):
-    return PRIOR.predict(READER.read(pl.Series(texts, dtype=pl.String)))
+    return CLASSIFIER.predict(READER.read(pl.Series(texts, dtype=pl.String)))
 
 
 def label(text):
@@ -49,7 +50,7 @@ def label(text):
 
 
 def contributions(*texts):
-    return PRIOR.contributions(READER.read(pl.Series(texts, dtype=pl.String)))
+    return CLASSIFIER.contributions(READER.read(pl.Series(texts, dtype=pl.String)))
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,25 @@ def test_behaviour(case):
         assert label(case["text"]) == case["expect"].replace("none", "neutral")
     else:
         assert label(case["text"]) != case["expect_not"]
+
+
+def test_no_hard_kind_of_text_has_regressed():
+    """The grammar and training texts were written to mirror these, so they measure nothing."""
+    cases = pl.read_ndjson(FIXTURES / "kinds.jsonl", infer_schema_length=None)
+    found = pl.Series(LABELS).gather(predict(*cases["text"]).argmax(axis=1))
+    right = pl.coalesce(
+        pl.col("expect").replace("none", "neutral") == found, pl.col("expect_not") != found
+    )
+    kinds = cases.select("kind", right=right).group_by("kind").sum()
+    assert len(kinds) == 14
+    assert kinds.filter(pl.col("right") < 18).rows() == []
+
+
+@pytest.mark.parametrize(
+    "text", ["真是个废物[哈哈]", "这脸皮也太厚了吧[doge]", "又出来骗钱了😂", "活该，报应[嘻嘻]"]
+)
+def test_mockery_is_anger_whatever_emoticon_follows(text):
+    assert label(text) == "anger"
 
 
 @pytest.mark.parametrize(
@@ -181,7 +201,7 @@ def test_contributions_account_for_the_scores():
     ],
 )
 def test_grammar_decides_whether_a_word_speaks_for_the_author(text, counts):
-    parse = PRIOR.weights.grammar.parse(Passages.of(pl.Series([text])))
+    parse = CLASSIFIER.weights.grammar.parse(Passages.of(pl.Series([text])))
     assert parse.cues.any() == counts
 
 

@@ -59,6 +59,15 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     assert found.error.value == pytest.approx(0.35)
 
 
+def test_an_event_with_enough_labels_has_its_shares_measured(tmp_path):
+    """Half of the angry posts are labelled sad, so both shares are off by a half."""
+    texts = [f"{thing}{n}，气死我了，太可恶了" for thing in THINGS for n in range(6)]
+    rows = {"text": texts, "label": ["anger", "sad"] * 30, "event": ["甲"] * 60}
+    found = json.loads(run(tmp_path, rows, "--json").stdout)["events"]
+    assert found["error"]["value"] == pytest.approx(0.5, abs=0.02)
+    assert found["coverage"] == 0
+
+
 def test_equation_8_is_the_mean_of_a_posts_emoticons(paper):
     texts = ["桌子[怒][怒][心]", "[怒]", "桌子[话筒]", "桌子", "转发微博[泪]"]
     split = Split.of(posts_of(texts), paper.model.reader, seed=0)

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import random
+import re
 from itertools import product
 
 import numpy as np
@@ -55,10 +57,19 @@ def data(tmp_path):
 
 def test_own_posts_teach_new_words_and_keep_the_rest(tmp_path):
     result = train(write_lines(tmp_path / "mine.jsonl", POSTS), "--output", tmp_path / "model")
-    assert "of 200 held-out posts" in result.stderr
+    before, after = re.search(r"right +(.*)% before, (.*)% after", result.stderr).groups()
+    assert float(before) < 60 < 90 < float(after)
     texts = ["真是叭噗", "真是咕唧", "我好难过", "太意外了"]
     assert labels(tmp_path / "model", *texts) == ["anger", "joy", "sad", "surprise"]
     assert Model.load(Scoring(model=tmp_path / "model")).name != Model.load(Scoring()).name
+
+
+def test_labels_that_teach_nothing_leave_the_model_as_it_was(tmp_path):
+    texts = [f"{start}{word}" for start in OPENINGS for word in ("气死我了", "好开心", "好害怕")]
+    guesses = random.Random(0).choices(LABELS, k=len(texts))
+    rows = [{"text": text, "label": label} for text, label in zip(texts, guesses, strict=True)]
+    train(write_lines(tmp_path / "mine.jsonl", rows), "--output", tmp_path / "model")
+    assert labels(tmp_path / "model", "气死我了", "好开心", "好害怕") == ["anger", "joy", "fear"]
 
 
 def test_a_data_folder_and_a_teachers_labels_rebuild_the_model(data):

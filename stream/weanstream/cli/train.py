@@ -35,9 +35,9 @@ def train(
     from weanstream.files import read_posts
     from weanstream.text.bundled import bundled_models
     from weanstream.text.reader import TextReader
-    from weanstream.training.adapt import adapt
     from weanstream.training.distil import Taught, write_teacher_labels
     from weanstream.training.evaluate.inputs import with_labels
+    from weanstream.training.fine_tune import fine_tune
     from weanstream.training.train import rebuild
 
     folders = [path for path in data if (path / "labelled").is_dir()]
@@ -67,11 +67,11 @@ def train(
         taught = Taught.load(teacher_labels) if teacher_labels else None
         trained = rebuild(folders[0], reader, taught, _report)
     if posts is not None:
-        trained = adapt(
-            trained.weights if folders else Weights.load(bundled_models())[0], reader, posts
+        trained = fine_tune(
+            trained.weights if folders else Weights.load(bundled_models())[0], posts
         )
     trained.save(output)
-    _report(f"Right on {trained.accuracy:.1%} of {len(trained.labels):,} held-out posts.")
+    _report(trained.summary)
     _report(f"Use the model with --model {output}")
 
 

@@ -25,6 +25,8 @@ class Source:
     offset: bool = False
     """Whether it draws its lines between labels, or was gathered, unlike the posts to be scored.
     Such a source gets a bias of its own, which the classifier does not keep."""
+    shifts: Vectors | None = None
+    """Log-odds that each text will get from its event, and that the classifier need not learn."""
 
     @classmethod
     def labelled(
@@ -42,6 +44,7 @@ class TrainingSet:
     weights: Vectors
     offsets: Vectors
     """A 0/1 column for each source that has an offset."""
+    shifts: Vectors
 
     @classmethod
     def of(cls, sources: Sequence[Source], reader: TextReader) -> "TrainingSet":
@@ -55,10 +58,11 @@ class TrainingSet:
             np.vstack([source.targets for source in sources]),
             weights.repeat(sizes),
             np.eye(len(sources), dtype=np.float32)[:, offset].repeat(sizes, axis=0),
+            np.vstack([0 * x.targets if x.shifts is None else x.shifts for x in sources]),
         )
 
     def scores(self, weights: Weights) -> Vectors:
-        return weights.scores(self.texts, self.emoticons, self.emoticon_sums)
+        return weights.scores(self.texts, self.emoticons, self.emoticon_sums) + self.shifts
 
 
 def cross_entropy(scores: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:

@@ -18,7 +18,7 @@ from weanstream.training.examples import TrainingSet, cross_entropy
 
 _LONGEST_NGRAM = 3
 _MOST_NGRAMS = 160_000
-_PENALTY = 0.2
+_PENALTY = 0.3
 _SIGNAL_PENALTY = 5.0
 _OFFSET_PENALTY = 0.01
 _ITERATIONS = 35
@@ -34,8 +34,8 @@ def blank_weights(grammar: Grammar, emoticons: pl.Series) -> Weights:
     return weights
 
 
-def fit(start: Weights, examples: TrainingSet) -> Weights:
-    """Weights that suit the examples and stray little from `start`, with the examples' n-grams."""
+def fit(start: Weights, examples: TrainingSet, step: float = 1) -> Weights:
+    """Weights that suit the examples and stray little from `start`, or a `step` towards them."""
     parse = start.grammar.parse(Passages.of(examples.texts))
     ngrams = _commonest_ngrams(parse.passages, examples.weights)
     count = len(examples.texts)
@@ -48,7 +48,7 @@ def fit(start: Weights, examples: TrainingSet) -> Weights:
         sparse.coo_array(examples.offsets),
     ]
     change = _regress(sparse.csr_array(sparse.hstack(blocks)), examples.scores(start), examples)
-    change = change[: len(change) - examples.offsets.shape[1]]
+    change = step * change[: len(change) - examples.offsets.shape[1]]
 
     merged, places = start.ngrams.merged(ngrams)
     table = np.pad(start.of_ngrams, ((0, len(merged) - len(start.ngrams)), (0, 0)))

@@ -36,15 +36,8 @@ _USUAL_POSTS = 10_000
 @dataclass(frozen=True)
 class Trained:
     weights: Weights
-    vectors: Vectors
-    """Its predictions for posts that it was not trained on."""
-    labels: pl.Series
-    """Their true labels."""
-
-    @property
-    def accuracy(self) -> float:
-        allowed = corpus.allowed_labels(self.labels)
-        return float(allowed[np.arange(len(allowed)), self.vectors.argmax(axis=1)].mean())
+    summary: str
+    """How it does on posts that it was not trained on."""
 
     def save(self, folder: Path) -> None:
         try:
@@ -73,8 +66,10 @@ def rebuild(
     classifier = Classifier(weights, reader, "")
     usual = classifier.predict(reader.read(_usual_texts(folder, held_out)))
     mix = usual[says_something(usual)].mean(axis=0)
-    vectors = classifier.predict(reader.read(held_out["text"]))
-    return Trained(replace(weights, mix=mix), vectors, held_out["label"])
+    chosen = classifier.predict(reader.read(held_out["text"])).argmax(axis=1)
+    right = corpus.allowed_labels(held_out["label"])[np.arange(len(chosen)), chosen].mean()
+    summary = f"Right on {right:.1%} of {len(chosen):,} held-out posts."
+    return Trained(replace(weights, mix=mix), summary)
 
 
 def _usual_texts(folder: Path, otherwise: pl.DataFrame) -> pl.Series:

@@ -49,7 +49,8 @@ def build_grammar(thesaurus: Lexicon) -> Grammar:
 def written_posts() -> pl.DataFrame:
     """Text and label of the posts that were written one by one."""
     rows = [(text, label) for label, lines in _load("posts").items() for text in _words(lines)]
-    return pl.DataFrame(rows, ["text", "label"], orient="row")
+    comments = pl.read_csv(_TEXTS / "comments.tsv", separator="\t", quote_char=None)
+    return pl.concat([pl.DataFrame(rows, ["text", "label"], orient="row"), comments])
 
 
 def generated_texts(thesaurus: Lexicon, weight: float) -> Source:

@@ -15,8 +15,8 @@ from weanstream.training.evaluate.labels import (
     calibration,
     label_scores,
 )
-from weanstream.training.evaluate.mixes import ShareScores, share_scores
-from weanstream.training.evaluate.scored import counted, score_posts
+from weanstream.training.evaluate.scored import score_posts
+from weanstream.training.evaluate.shares import EVENT_POSTS, ShareScores, event_scores, mix_scores
 from weanstream.training.evaluate.stories import StoryScores, story_lines
 
 
@@ -29,6 +29,7 @@ class Report(msgspec.Struct):
     seed: int
     labels: LabelScores | None = None
     calibration: Calibration | None = None
+    events: ShareScores | None = None
     shares: ShareScores | None = None
     hidden_emoticons: HiddenScores | None = None
     stories: StoryScores | None = None
@@ -43,7 +44,8 @@ def measure(engine: Engine, posts: pl.DataFrame, seed: int = 0, folds: int = 1) 
         chosen = classes.chosen(scored["label"])
         report.labels = label_scores(classes, chosen, seed)
         report.calibration = calibration(classes, chosen, scored.select(LABELS).to_numpy(), seed)
-        report.shares = share_scores(classes, counted(scored), model.estimator, seed)
+        report.events = event_scores(engine, scored.with_columns(truth=posts["label"]), seed)
+        report.shares = mix_scores(engine, engine.observe(posts.rename({"label": "truth"})), seed)
     split = Split.of(posts, model.reader, seed)
     report.hidden_emoticons = hidden_scores(engine, split, folds, seed)
     return report
@@ -57,8 +59,10 @@ def as_text(report: Report) -> str:
         parts.append(_labels(report.labels))
     if report.calibration:
         parts.append(_calibration(report.calibration))
+    if report.events:
+        parts.append(_shares(f"events with {EVENT_POSTS} or more posts", report.events))
     if report.shares:
-        parts.append(_shares(report.shares))
+        parts.append(_shares(f"uneven mixes of {report.shares.mix_posts} posts", report.shares))
     if report.hidden_emoticons:
         parts.append(_hidden(report.hidden_emoticons))
     if report.stories:
@@ -94,11 +98,11 @@ def _calibration(found: Calibration) -> Iterator[str]:
     yield from _table(("posts", "confidence", "accuracy"), (("", bin_) for bin_ in found.bins))
 
 
-def _shares(scores: ShareScores) -> Iterator[str]:
-    yield f"Mean error on uneven mixes of {scores.mix_posts} posts"
-    yield f"  shares          {scores.error}; uncorrected: {scores.uncorrected_error:.3f}"
+def _shares(groups: str, scores: ShareScores) -> Iterator[str]:
+    yield f"Mean error on {groups}"
+    yield f"  shares          {scores.error}; unadapted: {scores.uncorrected_error:.3f}"
     plain = scores.uncorrected_positive_error
-    yield f"  positive share  {scores.positive_error}; uncorrected: {plain:.3f}"
+    yield f"  positive share  {scores.positive_error}; unadapted: {plain:.3f}"
     width = scores.interval_width
     yield f"  The 95% intervals hold {scores.coverage:.1%} of true shares, at width {width:.3f}."
 

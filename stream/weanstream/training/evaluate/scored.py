@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from weanstream.methods.shares import Floats
 from weanstream.pipeline.engine import Engine
-from weanstream.records import POSTS, PROBABILITIES
+from weanstream.records import POSTS
 from weanstream.runtime.replay import replay
 
 Scorer = Callable[[pl.DataFrame], pl.DataFrame]
@@ -25,8 +24,8 @@ def score_posts(engine: Engine, posts: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(step.posts.drop("words") for step in steps).sort("place")
 
 
-def counted(scored: pl.DataFrame) -> Floats:
-    """What each post adds to the sums from which its window's shares are estimated."""
-    return scored.select(pl.col(PROBABILITIES).cast(pl.Float64) * ~pl.col("spam")).to_numpy(
-        order="c"
-    )
+def score_as_wholes(engine: Engine, observed: pl.DataFrame) -> pl.DataFrame:
+    """Observed posts, scored with one network for each event, whatever their dates."""
+    rows = observed.filter("updates_network").explode("events")
+    network = engine.solve(rows.with_columns(event="events", stands_for=pl.lit(1, pl.Float32)))
+    return engine.score(observed, network)
