@@ -22,17 +22,12 @@ class Source:
     targets: Vectors
     """Probabilities. A partial label has 1 for both love and joy."""
     weight: float = 1.0
-    offset: bool = False
-    """Whether it draws its lines between labels, or was gathered, unlike the posts to be scored.
-    Such a source gets a bias of its own, which the classifier does not keep."""
-    shifts: Vectors | None = None
-    """Log-odds that each text will get from its event, and that the classifier need not learn."""
+    offsets: Vectors | None = None
+    """Log-odds that each text owes to its set or event, and that the classifier must not learn."""
 
     @classmethod
-    def labelled(
-        cls, posts: pl.DataFrame, weight: float = 1.0, *, offset: bool = False
-    ) -> "Source":
-        return cls(posts["text"], targets(posts), weight, offset)
+    def labelled(cls, posts: pl.DataFrame, weight: float = 1.0) -> "Source":
+        return cls(posts["text"], targets(posts), weight)
 
 
 @dataclass(frozen=True)
@@ -43,26 +38,23 @@ class TrainingSet:
     targets: Vectors
     weights: Vectors
     offsets: Vectors
-    """A 0/1 column for each source that has an offset."""
-    shifts: Vectors
 
     @classmethod
     def of(cls, sources: Sequence[Source], reader: TextReader) -> "TrainingSet":
         posts = pl.concat(_deciding_part(reader.read(source.texts)) for source in sources)
         weights = np.array([source.weight for source in sources], np.float32)
-        sizes, offset = [len(x.texts) for x in sources], [x.offset for x in sources]
+        sizes = [len(source.texts) for source in sources]
         return cls(
             posts["text"],
             posts["emoticons"],
             reader.emoticons.sums(posts["emoticons"]),
             np.vstack([source.targets for source in sources]),
             weights.repeat(sizes),
-            np.eye(len(sources), dtype=np.float32)[:, offset].repeat(sizes, axis=0),
-            np.vstack([0 * x.targets if x.shifts is None else x.shifts for x in sources]),
+            np.vstack([0 * x.targets if x.offsets is None else x.offsets for x in sources]),
         )
 
     def scores(self, weights: Weights) -> Vectors:
-        return weights.scores(self.texts, self.emoticons, self.emoticon_sums) + self.shifts
+        return weights.scores(self.texts, self.emoticons, self.emoticon_sums) + self.offsets
 
 
 def cross_entropy(scores: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:

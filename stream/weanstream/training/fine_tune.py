@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from weanstream.classifier import Classifier, softmax
 from weanstream.classifier.weights import Weights
@@ -28,17 +29,19 @@ from weanstream.training.train import Trained
 _FOLDS = 5
 _WEIGHT = 1.0
 _REHEARSAL = 0.5
+_Z = 1.5
 _STEPS = (0.25, 0.5, 1.0)
 """How much of the fitted correction to try."""
 
 
 class _Scores(NamedTuple):
-    loss: float
-    right: float
+    right: NDArray[np.bool_]
     share_error: float
 
-    def no_worse_than(self, other: "_Scores") -> bool:
-        return self.right >= other.right and self.share_error <= other.share_error + 0.002
+    def beats(self, other: "_Scores") -> bool:
+        """More labels right than chance would give (a sign test), and shares no further off."""
+        gain, changed = self.right.sum() - other.right.sum(), (self.right != other.right).sum()
+        return bool(gain > _Z * np.sqrt(changed)) and self.share_error <= other.share_error + 0.002
 
 
 def fine_tune(base: Weights, posts: pl.DataFrame) -> Trained:
@@ -54,14 +57,14 @@ def fine_tune(base: Weights, posts: pl.DataFrame) -> Trained:
     observed = engine.observe(posts.rename({"label": "truth"}))
     alone = _logs(observed.select(PROBABILITIES).to_numpy())
     # Each event's mix already reaches its posts. Learnt here as well, it would count twice.
-    shifts = _logs(score_as_wholes(engine, observed).select(LABELS).to_numpy()) - alone
+    offsets = _logs(score_as_wholes(engine, observed).select(LABELS).to_numpy()) - alone
     targets = corpus.targets(posts)
     # Rehearsing the model's own readings of other texts keeps it from forgetting them.
     others = written.written_posts()["text"]
     rehearsal = Source(others, engine.model.evidence(reader.read(others)), _REHEARSAL)
 
-    def corrected(rows: np.ndarray, step: float = 1) -> Weights:
-        own = Source(posts["text"].filter(rows), targets[rows], _WEIGHT, shifts=shifts[rows])
+    def corrected(rows: NDArray[np.bool_], step: float = 1) -> Weights:
+        own = Source(posts["text"].filter(rows), targets[rows], _WEIGHT, offsets=offsets[rows])
         return fit(base, TrainingSet.of([own, rehearsal], reader), step)
 
     change = -alone
@@ -73,7 +76,8 @@ def fine_tune(base: Weights, posts: pl.DataFrame) -> Trained:
     tried = {
         step: _scores(engine, observed, softmax(alone + step * change)) for step in (0, *_STEPS)
     }
-    step = min((x for x in tried if tried[x].no_worse_than(tried[0])), key=lambda x: tried[x].loss)
+    better = [step for step in _STEPS if tried[step].beats(tried[0])]
+    step = max(better, key=lambda step: tried[step].right.sum(), default=0)
     weights = corrected(np.ones(len(posts), np.bool_), step) if step else base
     return Trained(weights, _summary(len(posts), tried[0], tried[step], changed=step > 0))
 
@@ -96,8 +100,7 @@ def _scores(engine: Engine, observed: pl.DataFrame, probabilities: Vectors) -> _
     vectors = scored.select(LABELS).to_numpy() @ classes.merge
     truth = np.eye(len(classes.names))[classes.truth]
     return _Scores(
-        loss=float(-np.log((vectors * truth).sum(axis=1) + 1e-4).mean()),
-        right=float((classes.chosen(scored["label"]) == classes.truth).mean()),
+        right=classes.chosen(scored["label"]) == classes.truth,
         share_error=float(np.abs((vectors - truth).mean(axis=0)).mean()),
     )
 
@@ -105,7 +108,7 @@ def _scores(engine: Engine, observed: pl.DataFrame, probabilities: Vectors) -> _
 def _summary(count: int, before: _Scores, after: _Scores, *, changed: bool) -> str:
     lines = [
         f"On each of {count:,} held-out posts, scored by a model that did not see it:",
-        f"  labels right         {before.right:.1%} before, {after.right:.1%} after",
+        f"  labels right         {before.right.mean():.1%} before, {after.right.mean():.1%} after",
         f"  mean error of shares {before.share_error:.3f} before, {after.share_error:.3f} after",
     ]
     if not changed:

@@ -20,7 +20,6 @@ _LONGEST_NGRAM = 3
 _MOST_NGRAMS = 160_000
 _PENALTY = 0.3
 _SIGNAL_PENALTY = 5.0
-_OFFSET_PENALTY = 0.01
 _ITERATIONS = 35
 _TYPICAL_VARIANCE = 0.08
 
@@ -45,10 +44,9 @@ def fit(start: Weights, examples: TrainingSet, step: float = 1) -> Weights:
         named.matrix(count, len(start.of_emoticons)),
         sparse.coo_array(features.signals(parse, examples.emoticon_sums)),
         sparse.coo_array(np.ones((count, 1), np.float32)),
-        sparse.coo_array(examples.offsets),
     ]
     change = _regress(sparse.csr_array(sparse.hstack(blocks)), examples.scores(start), examples)
-    change = step * change[: len(change) - examples.offsets.shape[1]]
+    change *= step
 
     merged, places = start.ngrams.merged(ngrams)
     table = np.pad(start.of_ngrams, ((0, len(merged) - len(start.ngrams)), (0, 0)))
@@ -62,9 +60,7 @@ def _regress(
 ) -> Vectors:
     weights = examples.weights[:, None]
     penalties = _PENALTY / _leaning(design.sign().T @ (examples.targets * weights)) ** 2
-    first_offset = len(penalties) - examples.offsets.shape[1]
-    penalties[first_offset - SIGNALS - 1 : first_offset] = _SIGNAL_PENALTY
-    penalties[first_offset:] = _OFFSET_PENALTY
+    penalties[-SIGNALS - 1 :] = _SIGNAL_PENALTY
     # Dividing by the root of the curvature lets rare and common n-grams converge together.
     curvature = _TYPICAL_VARIANCE * (design.power(2).T @ weights) + penalties
     units: Vectors = np.power(curvature, -0.5, dtype=np.float32)

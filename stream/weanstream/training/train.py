@@ -82,10 +82,15 @@ def _usual_texts(folder: Path, otherwise: pl.DataFrame) -> pl.Series:
 def _sources(
     folder: Path, reader: TextReader, grammar: Grammar, taught: Taught | None
 ) -> list[Source]:
-    sources = [
-        Source.labelled(posts, _LABELLED.get(name, _OTHER_LABELLED), offset=name not in _NO_OFFSET)
-        for name, posts in corpus.training_sets(folder).items()
-    ]
+    sets = {name: posts for name, posts in corpus.training_sets(folder).items() if len(posts)}
+    sources = []
+    for name, posts in sets.items():
+        source = Source.labelled(posts, _LABELLED.get(name, _OTHER_LABELLED))
+        if name not in _NO_OFFSET:
+            # Learnt as the meaning of 口罩 or 武汉, a set's mix would hold any such event near it.
+            offset = np.log(_mix(posts) / _mix(sets["smp-usual"]))
+            source = replace(source, offsets=np.tile(offset, (len(posts), 1)))
+        sources.append(source)
     sources.append(written.generated_texts(reader.thesaurus, _GENERATED))
     sources.append(Source.labelled(written.written_posts(), _WRITTEN))
     if taught:
@@ -93,6 +98,13 @@ def _sources(
         sound = ~grammar.parse(Passages.of(reader.read(taught.texts)["own"])).subtle
         sources.append(Source(taught.texts.filter(sound), taught.probabilities[sound], _TAUGHT))
     return sources
+
+
+def _mix(posts: pl.DataFrame) -> Vectors:
+    """Love and joy each get their sum, since SMP2020 does not tell them apart."""
+    counts = corpus.allowed_labels(posts["label"]).sum(axis=0) + 1
+    counts[:2] = posts["label"].is_in(["love", "joy", corpus.HAPPY]).sum() + 1
+    return np.asarray(counts / len(posts), np.float32)
 
 
 def _best_scale(scores: Vectors, targets: Vectors) -> float:
