@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import random
 import re
 from itertools import product
 
@@ -64,12 +63,14 @@ def test_own_posts_teach_new_words_and_keep_the_rest(tmp_path):
     assert Model.load(Scoring(model=tmp_path / "model")).name != Model.load(Scoring()).name
 
 
-def test_labels_that_teach_nothing_leave_the_model_as_it_was(tmp_path):
-    texts = [f"{start}{word}" for start in OPENINGS for word in ("气死我了", "好开心", "好害怕")]
-    guesses = random.Random(0).choices(LABELS, k=len(texts))
-    rows = [{"text": text, "label": label} for text, label in zip(texts, guesses, strict=True)]
-    train(write_lines(tmp_path / "mine.jsonl", rows), "--output", tmp_path / "model")
-    assert labels(tmp_path / "model", "气死我了", "好开心", "好害怕") == ["anger", "joy", "fear"]
+def test_a_few_labels_with_slips_leave_the_model_as_it_was(tmp_path):
+    meant = {"气死我了": "anger", "好开心": "joy", "好害怕": "fear"}
+    rows = [{"text": a + b, "label": meant[b]} for a, b in product(OPENINGS, meant)]
+    for row in rows[::7]:
+        row["label"] = "neutral"
+    result = train(write_lines(tmp_path / "mine.jsonl", rows), "--output", tmp_path / "model")
+    assert "written unchanged" in result.stderr
+    assert Model.load(Scoring(model=tmp_path / "model")).name == Model.load(Scoring()).name
 
 
 def test_a_data_folder_and_a_teachers_labels_rebuild_the_model(data):

@@ -57,7 +57,7 @@ class Adaptive(ClassifierAlone):
     """How many of the network's posts π counts as, in the base rate."""
     floor: float = 0.04
     """Added to both sides of a ratio, so that no crowd can rule an emotion out."""
-    limit: float = 1.5
+    limit: float = 1.1
     """The most that an event adds to or takes from a label's log-odds. A clear post stays clear."""
 
     uses_network = True

@@ -90,7 +90,7 @@ def _engine(weights: Weights) -> Engine:
 
 
 def _logs(vectors: Vectors) -> Vectors:
-    return np.log(vectors + np.float32(1e-4))
+    return np.asarray(np.log(vectors + np.float32(1e-4)))
 
 
 def _scores(engine: Engine, observed: pl.DataFrame, probabilities: Vectors) -> _Scores:
