@@ -22,7 +22,8 @@ FEWEST_POSTS = 10
 _SHORTEST, _COMPARED = 10, 48
 _HASHES = (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35, 0x27D4EB2F, 0x165667B1, 0xD3A2646D)
 _COLUMNS = 2**22
-_SURROUNDINGS = 30 * MINUTE
+_SURROUNDINGS, _MOST_AROUND = 30 * MINUTE, 2_000
+"""On each side of a burst, in time and in posts."""
 _ABRUPT = 20
 """How many times faster than in its surroundings a burst's message must come."""
 _LOOSENESS = (0.2, 0.4, 0.7)
@@ -113,7 +114,12 @@ def _typicality(group: sparse.csr_array, others: sparse.csr_array) -> NDArray[np
 def _abrupt(members: Ints, pairs: sparse.csr_array, times: Ints) -> Ints:
     """The widest unbroken run of posts like these that starts and stops abruptly, if any does."""
     start, end = times[members[0]], times[members[-1]]
-    low, high = np.searchsorted(times, [start - _SURROUNDINGS, end + _SURROUNDINGS + 1])
+    since, until = start - _SURROUNDINGS, end + _SURROUNDINGS
+    if members[0] > _MOST_AROUND:
+        since = max(since, times[members[0] - _MOST_AROUND])
+    if members[-1] + _MOST_AROUND < len(times):
+        until = min(until, times[members[-1] + _MOST_AROUND])
+    low, high = np.searchsorted(times, [since, until + 1])
     likeness = _typicality(pairs[members], pairs[low:high])
     for looseness in _LOOSENESS:
         alike = low + np.flatnonzero(likeness >= looseness * np.median(likeness[members - low]))
@@ -121,7 +127,10 @@ def _abrupt(members: Ints, pairs: sparse.csr_array, times: Ints) -> Ints:
         own = np.bincount(runs[np.isin(alike, members)]).argmax()
         run = alike[runs == own]
         rate = len(run) / max(times[run[-1]] - times[run[0]], MINUTE)
-        if rate >= _ABRUPT * max((runs < own).sum(), (runs > own).sum()) / _SURROUNDINGS:
+        sides = np.array([times[run[0]] - since, until - times[run[-1]]])
+        around = np.array([(runs < own).sum(), (runs > own).sum()])
+        # One post is added, or too short a look around would always find it quiet.
+        if (rate * sides >= _ABRUPT * (around + 1)).all():
             return np.asarray(run)
     return members[:0]
 

@@ -1,4 +1,4 @@
-"""A document as one HTML file. It runs no script and loads nothing: popovers hold its posts."""
+"""A document as one HTML file. It runs no script and loads nothing: links open its lists of posts."""
 
 from base64 import b64encode
 from html import escape
@@ -25,11 +25,11 @@ def to_html(document: Document) -> bytes:
     language = document.language
     close = phrase("close", language)
     posts = [_post(post, language) for post in document.posts]
-    popovers = (
-        f'<section popover id="p{at}"><header><h2>{escape(found.title)}</h2>'
+    lists = (
+        f'<aside id="p{at}"><section><header><h2>{escape(found.title)}</h2>'
         f'<span class="note">{escape(found.note)}</span>'
-        f'<button popovertarget="p{at}" popovertargetaction="hide">{close}</button>'
-        f"</header><ol>{''.join(posts[place] for place in found.posts)}</ol></section>"
+        f'<a href="#closed">{close}</a>'
+        f"</header><ol>{''.join(posts[place] for place in found.posts)}</ol></section></aside>"
         for at, found in enumerate(document.lists)
     )
     style = Path(__file__).with_name("briefing.css").read_text("utf-8")
@@ -41,7 +41,7 @@ def to_html(document: Document) -> bytes:
         f"<title>{escape(document.title)}</title><style>{style}</style><main>",
         *map(_block, document.blocks),
         "</main>",
-        *popovers,
+        *lists,
         "</html>\n",
     ]
     return "\n".join(lines).encode()
@@ -72,7 +72,7 @@ def _inline(inline: Inline) -> str:
         return f'<img src="{source}" alt="{alt}" title="{alt}" style="width:{inline.width}mm">'
     text = f"<b>{escape(inline.text)}</b>" if inline.bold else escape(inline.text)
     if inline.opens is not None:
-        return f'<button popovertarget="p{inline.opens}">{text}</button>'
+        return f'<a href="#p{inline.opens}">{text}</a>'
     return f'<span class="{inline.colour}">{text}</span>' if inline.colour else text
 
 
