@@ -35,6 +35,13 @@ def test_a_folder_that_names_no_event_is_briefed_whole(tmp_path):
     assert "'演唱会' (580 posts)" in told
 
 
+def test_one_story_of_a_raw_feed_is_briefed(tmp_path):
+    tagged = [post(n, f"#退票# 气死了{n}", event=None) for n in range(7)]
+    feed = save(tmp_path / "a.jsonl", [*tagged, post("other", event=None)])
+    flags = ("--events", "hashtags", "--story", "#退票#")
+    assert "'退票' (7 posts)" in run("brief", feed, "-o", tmp_path / "a.md", *flags)[1]
+
+
 def test_a_mistake_is_named_and_writes_nothing(two_events, tmp_path):
     assert ".docx, .md or .html" in run("brief", two_events, "-o", tmp_path / "a.pdf", code=1)[1]
     _, told = run("brief", two_events, "-o", tmp_path / "a.md", "--event", "暴雪", code=1)

@@ -1,14 +1,15 @@
 """A running group's briefing: from Redis, by the command and on the page."""
 
 import docx
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.briefed import EVENT, NOTICE, story, told
+from tests.briefed import CANCELLED, EVENT, NOTICE, story, told
 from tests.building import NOON, NOW, frame, post
 from tests.e2e.test_analyze import run
 from tests.served import add, engine, serving
-from weanstream.briefing import analyse, compose, stored, stored_corpus
+from weanstream.briefing import FORMATS, analyse, compose, stored, stored_corpus
 from weanstream.settings import HOUR, MINUTE, Redis
 from weanstream.state.memory import MemoryStore
 from weanstream.state.redis import open_store
@@ -58,6 +59,19 @@ def test_a_busy_group_is_weighted_up_to_its_totals_and_says_so(most_fetched, mon
     assert found.demands[0].posts == pytest.approx(3_000, rel=0.2)
     note = "".join(part.text for part in compose(found, corpus, "en").blocks[-1].content)
     assert f"a sample of {len(corpus.posts):,}" in note
+
+
+def test_phases_whose_posts_have_expired_keep_their_shares(monkeypatch):
+    store = MemoryStore()
+    add(store, frame(story()), NOW)
+    stored_samples = store.samples
+    recent = pl.col("start") >= CANCELLED
+    monkeypatch.setattr(store, "samples", lambda wanted: stored_samples(wanted).filter(recent))
+    corpus = stored_corpus(store, engine().model, EVENT)
+    found = analyse(corpus, engine().model)
+    assert (found.mix.posts, found.covered, found.phases[-1].start) == (579, 241, CANCELLED)
+    assert found.phases[0].mix.negative < 0.2
+    assert "338 posts have expired" in FORMATS["md"].write(compose(found, corpus, "en")).decode()
 
 
 def test_the_command_reads_a_group(store, redis_url, tmp_path):

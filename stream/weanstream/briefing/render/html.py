@@ -1,4 +1,4 @@
-"""A document as one HTML file. It runs no script and loads nothing: links open its lists of posts."""
+"""A document as one HTML file, with its lists of posts. It runs no script and loads nothing."""
 
 from base64 import b64encode
 from html import escape
