@@ -236,3 +236,13 @@ def test_a_half_filled_sheet_feeds_evaluate_and_train(sheet, tmp_path):
     write_sheet(path := tmp_path / "s.xlsx", half, ".xlsx")
     assert "60 labels: model-labelled: m." in run("evaluate", path).stderr
     assert "of 60 held-out posts" in run("train", path, "--output", tmp_path / "model").stderr
+
+
+def test_a_briefing_is_corrected_as_the_tables_are(posts, sheet, tmp_path):
+    labels = filled(sheet).with_columns(labelled_by=pl.lit("model-labelled: m"))
+    write_sheet(path := tmp_path / "s.csv", labels, ".csv")
+    run("brief", posts, "--labels", path, "-o", tmp_path / "b.md", "--language", "en")
+    row = event_row(weanstream.analyze(posts, labels=path))
+    text = (tmp_path / "b.md").read_text().replace("\\", "")
+    assert "corrected from 120 random labels (model-labelled: m)" in text
+    assert f"fear {row['fear_low']:.0%}–{row['fear_high']:.0%}" in text

@@ -127,3 +127,23 @@ def test_a_wrong_address_is_refused_without_being_repeated(url):
     with pytest.raises(SettingError, match="--llm must") as failure:
         Service(url, "m")
     assert url not in str(failure.value)
+
+
+def test_a_briefing_marks_what_a_model_wrote_and_takes_no_figure_from_it(tmp_path):
+    topics = ("超市涨价太黑心", "消防员救援辛苦", "地铁停运回不了家")
+    texts = [f"{topics[n % 3]}，{'甲乙丙丁戊己庚辛壬癸'[n % 10]}区第{n}回了" for n in range(300)]
+    pl.DataFrame({"text": texts}).write_ndjson(posts := tmp_path / "MH370.jsonl")
+    answers = iter(
+        [
+            {"1": "[不满](涨价)", "2": "七成网民不满", "3": "“活该”", "opening": "有 87% 的人愤怒"},
+            {"1": "另一个标题", "2": ["x"], "opening": "MH370 之后，网民议论纷纷。"},
+        ]
+    )
+    with chat_service(lambda _: next(answers)) as (url, requests):
+        result = run("brief", posts, "-o", tmp_path / "b.md", "--llm", url, "--llm-model", "m")
+    assert f"excerpts of posts to m at {url}" in result.stderr
+    assert "涨价" in requests[0][1]["messages"][1]["content"]
+    text = (tmp_path / "b.md").read_text()
+    for written in (r"\[不满\]", "网民议论纷纷。 †", "† 由语言模型 m 撰写"):
+        assert written in text
+    assert not [each for each in ("七成", "活该", "87%", "另一个标题") if each in text]

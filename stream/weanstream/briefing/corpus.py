@@ -7,6 +7,7 @@ import polars as pl
 
 from weanstream.methods.model import Model
 from weanstream.pipeline.changes import CLOCK_SLACK
+from weanstream.pipeline.checks import Check
 from weanstream.records import LABELS, POSTS, floor_time
 
 COLUMNS = (*(name for name in POSTS if name != "events"), *LABELS, "weight")
@@ -25,14 +26,18 @@ class Corpus:
     """dimension, value, posts and the sums of LABELS, where they are known beyond `posts`."""
     expired: int = 0
     """Posts that the totals count, but that no stored post stands for any longer."""
+    check: Check | None = None
+    """The labels that its posts and totals have been corrected from."""
 
     @classmethod
-    def of_posts(cls, event: str, scored: pl.DataFrame, model: Model, window: int) -> Self:
+    def of_posts(
+        cls, event: str, scored: pl.DataFrame, model: Model, window: int, check: Check | None = None
+    ) -> Self:
         """From all of an event's scored posts."""
-        posts = genuine(scored.with_columns(weight=pl.lit(1.0)), model)
+        posts = genuine(scored.with_columns(weight=pl.lit(1.0)), model, check)
         windows = posts.group_by(start=floor_time(pl.col("time"), window), maintain_order=True)
         totals = windows.agg(pl.len().cast(pl.Int64).alias("posts"), pl.col(LABELS).sum())
-        return cls(event, posts, totals, window, spam=len(scored) - len(posts))
+        return cls(event, posts, totals, window, spam=len(scored) - len(posts), check=check)
 
     def as_of(self, now: int) -> Self:
         """With posts from the future taken for undated, so that they make no phase."""
@@ -58,7 +63,8 @@ def counted_labels(model: Model) -> list[pl.Expr]:
     return [pl.col(column).cast(pl.Float64).alias(label) for column, label in columns]
 
 
-def genuine(scored: pl.DataFrame, model: Model) -> pl.DataFrame:
+def genuine(scored: pl.DataFrame, model: Model, check: Check | None) -> pl.DataFrame:
     """`Corpus.posts`, from scored posts that have a weight."""
+    scored = check.posts(scored) if check else scored
     posts = scored.filter(~pl.col("spam")).with_columns(counted_labels(model))
     return posts.select(COLUMNS).sort("time", "id").with_row_index("row")

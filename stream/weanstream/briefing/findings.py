@@ -144,6 +144,14 @@ class Burst:
     rows: Rows
 
 
+class Written(NamedTuple):
+    """By a language model, in the briefing's language. `titles` go by place among viewpoints."""
+
+    model: str
+    opening: str
+    titles: dict[int, str]
+
+
 @dataclass(frozen=True)
 class Findings:
     mix: Mix
@@ -160,3 +168,4 @@ class Findings:
     """How many posts the words, names and viewpoints rest on."""
     covered: float
     """How many those stand for."""
+    written: Written | None = None

@@ -8,6 +8,7 @@ from weanstream.errors import StateError
 from weanstream.methods.model import Model
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.aggregate import SAMPLE_SIZE
+from weanstream.pipeline.checks import Check
 from weanstream.pipeline.engine import Engine
 from weanstream.ports import StateView
 from weanstream.records import POSTS
@@ -20,7 +21,8 @@ _WINDOWS_PER_READ = 50
 """Redis does nothing else while it answers, and the workers are waiting on it."""
 
 
-def stored_corpus(state: StateView, model: Model, event: str) -> Corpus:
+def stored_corpus(state: StateView, model: Model, event: str, check: Check | None = None) -> Corpus:
+    """With a `check`, the state's totals are those that it has corrected."""
     fingerprint, windows = state.fingerprint(), state.timelines([event])
     if fingerprint is None or windows.is_empty():
         raise StateError("no event of that name is stored; it may have expired")
@@ -41,8 +43,9 @@ def stored_corpus(state: StateView, model: Model, event: str) -> Corpus:
     return Corpus(
         event=event,
         # A stored post was no advert when it was counted, whatever a later release makes of it.
-        posts=genuine(scored.with_columns(spam=False), model),
+        posts=genuine(scored.with_columns(spam=False), model, check),
         totals=totals,
+        check=check,
         window=fingerprint.window,
         spam=int(windows["spam"].sum()),
         splits=state.splits(event).select("dimension", "value", real, *counted_labels(model)),

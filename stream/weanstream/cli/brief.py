@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from weanstream.cli.labelled import Sheet, given, labelled
 from weanstream.cli.options import Config
 from weanstream.cli.terminal import SetAside, conclude, load, progress
 from weanstream.errors import InputError, SettingError
+from weanstream.labelling.service import Service
 from weanstream.posts.options import Reading
 from weanstream.settings import Language, Redis, Scoring, Windows
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from weanstream.briefing import Corpus
+    from weanstream.briefing.findings import Findings
+    from weanstream.labelling.chat import Chat
     from weanstream.methods.model import Model
     from weanstream.pipeline.engine import Engine
 
@@ -32,6 +36,7 @@ def brief(
     windows: Windows,
     scoring: Scoring,
     redis: Redis,
+    service: Service,
     config: Config,
     files: Annotated[
         list[Path] | None,
@@ -41,12 +46,14 @@ def brief(
     story: Annotated[
         str | None, typer.Option(help="In files that name no events, a story that analyze finds.")
     ] = None,
+    labels: Sheet = None,
     set_aside: SetAside = None,
 ) -> None:
     """Write a two-page briefing on one event: its phases, who is blamed, and what people say.
 
     --event picks the event; by default it is the largest, or a group's most trending. Files that
     name no events are briefed whole, unless --story is given: --event is then the title.
+    With --llm, a language model titles the viewpoints and writes an opening paragraph.
     """
     from weanstream.briefing import FORMATS, analyse, compose
     from weanstream.files.staging import staged
@@ -61,21 +68,26 @@ def brief(
         raise SettingError(f"--output {output} must end in .docx, .md or .html")
     if set_aside and set_aside.resolve() == output.resolve():
         raise SettingError(f"{set_aside} is named for two outputs")
-    loaded = None
-    with staged(files or []) as staging:
+    loaded, sheet, chat = None, given(labels), service.connect()
+    with staged([*(files or []), *filter(None, [labels])]) as staging:
         draft = staging.draft(output)
         if files:
             model = Model.load(scoring)
             loaded = load(files, replace(reading, event=None), set_aside)
             engine = Engine(model, windows, parse_watchlist(config))
-            corpus = _from_files(loaded.posts, engine, story or reading.event, files, bool(story))
+            corpus = _from_files(
+                loaded.posts, engine, story or reading.event, files, bool(story), sheet
+            )
         else:
-            model, corpus = _from_group(redis, scoring, story or reading.event)
+            model, corpus = _from_group(redis, scoring, story or reading.event, sheet)
             if reading.anonymous:
                 corpus = replace(corpus, posts=anonymised(corpus.posts))
         corpus = corpus.as_of(wall_clock())
         with progress("Writing"):
-            draft.write_bytes(kind.write(compose(analyse(corpus, model), corpus, language)))
+            found = analyse(corpus, model)
+            if chat:
+                found = _with_writing(found, corpus.event, language, chat)
+            draft.write_bytes(kind.write(compose(found, corpus, language)))
     posts = int(corpus.totals["posts"].sum())
     outcome = f"Wrote {output}, on {corpus.event!r} ({posts:,} posts)."
     if loaded:
@@ -84,8 +96,24 @@ def brief(
         print(outcome, file=sys.stderr)
 
 
+def _with_writing(found: "Findings", event: str, language: Language, chat: "Chat") -> "Findings":
+    from weanstream.labelling.writing import quoted_posts, with_writing
+
+    what = f"the key words and {quoted_posts(found)} excerpts of posts"
+    print(chat.notice(what), file=sys.stderr)
+    found = with_writing(found, event, language, chat)
+    if not found.written:
+        print(f"{chat.model} wrote nothing that could be used.", file=sys.stderr)
+    return found
+
+
 def _from_files(
-    posts: "pl.DataFrame", engine: "Engine", event: str | None, files: Sequence[Path], found: bool
+    posts: "pl.DataFrame",
+    engine: "Engine",
+    event: str | None,
+    files: Sequence[Path],
+    found: bool,
+    sheet: "pl.DataFrame | None",
 ) -> "Corpus":
     import polars as pl
 
@@ -101,7 +129,7 @@ def _from_files(
         posts = posts.with_columns(events=pl.lit([event]))
     parts = []
     with progress("Scoring", len(posts)) as advance:
-        for step in replay(engine, posts):
+        for step in labelled(engine, replay(engine, posts), sheet):
             parts.append(step.posts)
             advance(sum(map(len, parts)))
     scored = pl.concat(parts)
@@ -109,11 +137,14 @@ def _from_files(
     ranked = sizes.sort(pl.col("events") == OTHER_EVENT, -pl.col("count").cast(int), "events")
     event = _choose(event, ranked["events"].to_list(), "the input")
     own = scored.filter(pl.col("events").list.contains(event))
-    return Corpus.of_posts(event, own, engine.model, engine.windows.window)
+    return Corpus.of_posts(event, own, engine.model, engine.windows.window, step.checks.get(event))
 
 
-def _from_group(redis: Redis, scoring: Scoring, event: str | None) -> tuple["Model", "Corpus"]:
+def _from_group(
+    redis: Redis, scoring: Scoring, event: str | None, sheet: "pl.DataFrame | None"
+) -> tuple["Model", "Corpus"]:
     from weanstream.briefing import stored_corpus
+    from weanstream.labelling.group import GroupLabels
     from weanstream.records import OTHER_EVENT
     from weanstream.state.redis import open_store
     from weanstream.web.scorers import Scorers
@@ -127,7 +158,9 @@ def _from_group(redis: Redis, scoring: Scoring, event: str | None) -> tuple["Mod
         ranked = store.search([event.strip("#")]).events if event else []
         ranked = sorted(ranked or store.events(_LISTED + 1), key=OTHER_EVENT.__eq__)
         event = _choose(event, ranked, f"group {redis.group}")
-    return model, stored_corpus(store, model, event)
+    labels = GroupLabels(store, lambda _: model)
+    labels.add_sheet(sheet)
+    return model, stored_corpus(labels.state, model, event, labels.checks([event]).get(event))
 
 
 def _choose(wanted: str | None, events: list[str], source: str) -> str:

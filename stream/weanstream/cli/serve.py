@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from weanstream.cli.labelled import Sheet, given
 from weanstream.cli.options import Config
 from weanstream.cli.terminal import log_to_stderr
 from weanstream.errors import SettingError, UnavailableError
@@ -43,8 +44,9 @@ def serve(
         list[Path] | None,
         typer.Argument(metavar="[FILE_OR_FOLDER]...", help="Follow these, with no Kafka or Redis."),
     ] = None,
+    labels: Sheet = None,
 ) -> None:
-    """Serve the live page, its read-only JSON API and per-event metrics.
+    """Serve the live page, its JSON API and per-event metrics.
 
     With files or folders, it scores their posts as they are written, and sends the alerts.
     With none, it shows a group's state in Redis, whose method and window are the group's own.
@@ -56,7 +58,7 @@ def serve(
 
     watchlist = parse_watchlist(config)
     watched = [watch.name for watch in watchlist.watches]
-    server = PageServer(access)
+    sheet, server = given(labels), PageServer(access)
     if not files:
         from weanstream.state.redis import open_store
         from weanstream.web.scorers import Scorers
@@ -67,8 +69,9 @@ def serve(
         with suppress(UnavailableError):
             if fingerprint := store.fingerprint():
                 scorers(fingerprint)
-        typer.echo(f"Serving group {redis.group} at {server.url}", err=True)
         views = Views(store, scorers, wall_clock)
+        views.labels.add_sheet(sheet)
+        typer.echo(f"Serving group {redis.group} at {server.url}", err=True)
         return server.run(build_app(views, access, watched, serving.metric_events))
 
     from weanstream.alerts.receivers import build_receivers
@@ -84,6 +87,7 @@ def serve(
     follower, receivers = Follower(files, reading, displaced), build_receivers(watchlist)
     engine = Engine(Model.load(scoring), windows, watchlist)
     worker = EmbeddedWorker(follower, engine, progress, receivers, state)
+    worker.views.labels.add_sheet(sheet)
     logging.getLogger().addHandler(logging.NullHandler())  # old posts are no cause for warnings yet
     remarks = worker.open()
     events = counted(worker.views.state.event_count(), "event")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from weanstream.labelling.chat import Chat, ServiceError
-from weanstream.labelling.names import BY_MODEL, MEANINGS, NAMES, RULES
+from weanstream.labelling.names import MEANINGS, NAMES, RULES
 from weanstream.labelling.sheet import labels_of
+from weanstream.pipeline.checks import BY_MODEL
 from weanstream.records import LABELS
 
 BATCHES = (20, 5, 1)

@@ -2,7 +2,7 @@
 model's own, so workers know nothing of labels, and removing a label undoes it."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, cast
 
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from weanstream.errors import InputError
 from weanstream.fingerprint import Fingerprint
 from weanstream.labelling.matching import DAMAGED_ID, require_one_label
-from weanstream.labelling.stored import Label, decode, document_name
+from weanstream.labelling.stored import Label, decode, document_name, document_names
 from weanstream.methods.model import Model
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.checks import LABELLED, Check, Checks, corrected_windows
@@ -28,6 +28,7 @@ class GroupLabels:
     def __init__(self, store: Store, model_for: Callable[[Fingerprint], Model]) -> None:
         self.store, self._model_for = store, model_for
         self._sheet: dict[str, pl.DataFrame] = {}
+        self._given = cache(lambda event: self.guessed(event, self._sheet[event]))
         self._labels = lru_cache(_CACHED_EVENTS)(self._read)
 
     @property
@@ -35,8 +36,10 @@ class GroupLabels:
         """The store, with corrected timelines and splits."""
         return cast(StateView, _Corrected(self))
 
-    def add_sheet(self, labels: pl.DataFrame) -> None:
+    def add_sheet(self, labels: pl.DataFrame | None) -> None:
         """Use the rows of `read_labels` too, without storing them. Stored labels come first."""
+        if labels is None:
+            return
         if any(labels[name].has_nulls() for name in ("id", "event")):
             raise InputError("labels for a running group each need an `id` and an `event`")
         if labels["text"].is_null().all() and len(labels):
@@ -46,7 +49,13 @@ class GroupLabels:
         rows = labels.with_columns(pl.col("text").fill_null(""), time=time)
         rows = rows.unique(["event", "id", "text"], keep="first", maintain_order=True)
         self._sheet = {key[0]: part for key, part in rows.group_by("event")}
+        self._given.cache_clear()
         self._labels.cache_clear()
+
+    def events(self) -> list[str]:
+        """Those that have labels, even if their totals are gone."""
+        values = (self.store.document(name).value for name in document_names(self.store))
+        return sorted({*(decode(value).event for value in values if value), *self._sheet})
 
     def of(self, event: str) -> list[Label]:
         name = document_name(event)
@@ -55,7 +64,7 @@ class GroupLabels:
     def _read(self, event: str, version: int) -> list[Label]:
         value = self.store.document(document_name(event)).value if version else None
         stored = {label.id: label for label in (decode(value).labels if value else [])}
-        given = self.guessed(event, self._sheet[event]) if event in self._sheet else []
+        given = self._given(event) if event in self._sheet else []
         return [*stored.values(), *(label for label in given if label.id not in stored)]
 
     def guessed(self, event: str, rows: pl.DataFrame) -> list[Label]:

@@ -4,10 +4,6 @@ import polars as pl
 
 from weanstream.records import LABELS
 
-BY_HAND = "hand"
-"""Who gave a label, where nothing says otherwise."""
-BY_MODEL = "model-labelled"
-
 _OTHER_NAMES = {
     "love": "喜爱 l like 喜欢 爱 好 赞美",
     "joy": "高兴 j happiness 快乐 喜悦 乐",

@@ -11,7 +11,8 @@ from weanstream.errors import InputError, SettingError
 from weanstream.files import Loaded, Reading, read_objects, read_posts
 from weanstream.files.account import printable
 from weanstream.files.spreadsheets import write_csv, write_workbook
-from weanstream.labelling.names import BY_HAND, CHINESE, CHOICES, MEANINGS, NAMES, RULES, spelled
+from weanstream.labelling.names import CHINESE, CHOICES, MEANINGS, NAMES, RULES, spelled
+from weanstream.pipeline.checks import BY_HAND
 from weanstream.posts.ids import clean_ids
 
 COLUMNS = ("id", "event", "text", "label", "labelled_by", "drawn", "drawn_from", "created_at")

@@ -16,6 +16,10 @@ from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.output import DECIMALS, event_records
 from weanstream.records import LABELS, PROBABILITIES
 
+BY_HAND = "hand"
+"""Who gave a label, where nothing says otherwise."""
+BY_MODEL = "model-labelled"
+
 LABELLED = pl.Schema(
     {
         "event": pl.String(),

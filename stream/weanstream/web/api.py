@@ -1,62 +1,50 @@
-"""The read-only JSON API, and its OpenAPI description, from one table."""
+"""The JSON API, from one table."""
 
 from collections.abc import Callable
-from importlib.metadata import version
-from typing import Any, NamedTuple, get_type_hints
+from functools import partial
+from typing import Any
 
 import msgspec
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from weanstream.errors import InputError, SettingError, WeanstreamError
+from weanstream.labelling.stored import FullError
+from weanstream.web import labels
 from weanstream.web.answers import Problem
 from weanstream.web.briefing import File, briefing, briefing_file
+from weanstream.web.openapi import Endpoint, openapi
 from weanstream.web.sharing import SharedAnswers
 from weanstream.web.views import UnknownEventError, Views
-
-
-class _Endpoint(NamedTuple):
-    path: str
-    view: Callable[[Views, Any], msgspec.Struct]
-    summary: str
-
-    @property
-    def query(self) -> Any:
-        return get_type_hints(self.view)["query"]
-
-    @property
-    def answer(self) -> Any:
-        return get_type_hints(self.view)["return"]
-
+from weanstream.web.writes import WriteGuard
 
 _ENDPOINTS = (
-    _Endpoint("/api/events", Views.listing, "Events: those with a firing alert, then trending."),
-    _Endpoint(
+    Endpoint("/api/events", Views.listing, "Events: those with a firing alert, then trending."),
+    Endpoint(
         "/api/event",
         Views.detail,
         "One event's timeline, over a `span` or from `start` to `end`, with its alerts and splits.",
     ),
-    _Endpoint(
+    Endpoint(
         "/api/reasons",
         Views.explanation,
         "The words and posts behind each emotion, in the windows that start from `start` and "
         "before `end`. With no `end`, in one window; with no `start`, in the whole event.",
     ),
-    _Endpoint(
+    Endpoint(
         "/api/network",
         Views.network,
         "One event's word network: the latest, or one of sampled posts from `start` to `end`.",
     ),
-    _Endpoint("/api/briefing", briefing, "One event's briefing, with the posts behind its words."),
-    _Endpoint("/api/briefing/file", briefing_file, "The same, as a file to save."),
+    Endpoint("/api/briefing", briefing, "One event's briefing, with the posts behind its words."),
+    Endpoint("/api/briefing/file", briefing_file, "The same, as a file to save."),
+    Endpoint("/api/labels", labels.labels, "One event's labels."),
+    Endpoint("/api/labels", labels.save, "Give a stored post a label, or remove it.", "post"),
+    Endpoint("/api/labels/draw", labels.draw, "The next random posts of an event to label."),
+    Endpoint("/api/labels/file", labels.sheet, "Labels as a sheet, for `train` or `--labels`."),
 )
-_FAILURES = {
-    400: "A parameter is wrong.",
-    401: "The server has a token, and the request does not.",
-    404: "There is no such event.",
-    503: "The stored state cannot be read now.",
-}
 
 
 def json_response(body: object, status: int = 200) -> Response:
@@ -72,71 +60,48 @@ def _file_response(file: Any) -> Response:
     return Response(file.content, headers=saved_as, media_type=file.media_type)
 
 
-def _route(endpoint: _Endpoint, views: Views) -> Route:
-    query_type, is_file, shared = endpoint.query, endpoint.answer is File, SharedAnswers()
+def _handled(work: Callable[[], Response]) -> Response:
+    try:
+        return work()
+    except (msgspec.DecodeError, UnicodeError, SettingError, InputError) as error:
+        return problem(400, error)
+    except (UnknownEventError, labels.UnknownPostError) as error:
+        return problem(404, error)
+    except FullError as error:
+        return problem(409, error)
+    except WeanstreamError as error:
+        return problem(503, error)
+
+
+def _read_route(endpoint: Endpoint, views: Views, shared: SharedAnswers) -> Route:
+    query_type, is_file = endpoint.query, endpoint.answer is File
 
     def answer(request: Request) -> Response:
-        try:
-            query = msgspec.convert(dict(request.query_params), query_type, strict=False)
-            if is_file:
-                return _file_response(endpoint.view(views, query))
-            body = shared.get(
-                msgspec.json.encode(query), lambda: msgspec.json.encode(endpoint.view(views, query))
-            )
-            return json_response(msgspec.Raw(body))
-        except (msgspec.ValidationError, SettingError, InputError) as error:
-            return problem(400, error)
-        except UnknownEventError as error:
-            return problem(404, error)
-        except WeanstreamError as error:
-            return problem(503, error)
+        query = msgspec.convert(dict(request.query_params), query_type, strict=False)
+        if is_file:
+            return _file_response(endpoint.view(views, query))
+        question = endpoint.path, msgspec.json.encode(query)
+        body = shared.get(question, lambda: msgspec.json.encode(endpoint.view(views, query)))
+        return json_response(msgspec.Raw(body))
 
-    return Route(endpoint.path, answer)
+    return Route(endpoint.path, lambda request: _handled(partial(answer, request)))
+
+
+def _write_route(endpoint: Endpoint, views: Views, shared: SharedAnswers) -> Route:
+    decoder, guard = msgspec.json.Decoder(endpoint.query), WriteGuard()
+
+    def write(body: bytes) -> Response:
+        written = endpoint.view(views, decoder.decode(body))
+        shared.forget()
+        return json_response(written)
+
+    async def answer(request: Request) -> Response:
+        return await run_in_threadpool(_handled, partial(write, await guard.body(request)))
+
+    return Route(endpoint.path, answer, methods=["POST"])
 
 
 def api_routes(views: Views) -> list[Route]:
-    description = Route("/api/openapi.json", lambda _: json_response(openapi()))
-    return [*(_route(endpoint, views) for endpoint in _ENDPOINTS), description]
-
-
-def _parameters(query: type) -> list[dict[str, Any]]:
-    schema = msgspec.json.schema_components([query])[1][query.__name__]
-    return [
-        {"name": name, "in": "query", "required": name in schema["required"], "schema": shape}
-        for name, shape in schema["properties"].items()
-    ]
-
-
-def openapi() -> dict[str, Any]:
-    kinds = [Problem, *(each.answer for each in _ENDPOINTS if each.answer is not File)]
-    shapes, schemas = msgspec.json.schema_components(
-        kinds, ref_template="#/components/schemas/{name}"
-    )
-
-    def response(description: str, kind: type) -> dict[str, Any]:
-        if kind is File:
-            return {"description": description, "content": {"*/*": {}}}
-        schema = shapes[kinds.index(kind)]
-        return {"description": description, "content": {"application/json": {"schema": schema}}}
-
-    failures = {str(status): response(text, Problem) for status, text in _FAILURES.items()}
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "weanstream", "version": version("weanstream")},
-        "paths": {
-            endpoint.path: {
-                "get": {
-                    "operationId": endpoint.path.removeprefix("/api/").replace("/", "_"),
-                    "summary": endpoint.summary,
-                    "parameters": _parameters(endpoint.query),
-                    "responses": {"200": response("The answer.", endpoint.answer), **failures},
-                }
-            }
-            for endpoint in _ENDPOINTS
-        },
-        "security": [{"token": []}, {}],
-        "components": {
-            "schemas": schemas,
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-        },
-    }
+    route, shared = {"get": _read_route, "post": _write_route}, SharedAnswers()
+    description = Route("/api/openapi.json", lambda _: json_response(openapi(_ENDPOINTS)))
+    return [*(route[each.method](each, views, shared) for each in _ENDPOINTS), description]

@@ -13,7 +13,7 @@ from weanstream.web.views import Views
 
 _working = Lock()
 """One is worked out at a time: each takes seconds, and the rest of the page must still answer."""
-_latest = WeakKeyDictionary[Views, tuple[tuple[str, int], Corpus, Findings]]()
+_latest = WeakKeyDictionary[Views, tuple[tuple[str, bytes], Corpus, Findings]]()
 """Kept, since a reader who has seen a briefing next asks for it as a file."""
 
 
@@ -36,10 +36,11 @@ class BriefingFileQuery(BriefingQuery):
 
 def briefing(views: Views, query: BriefingQuery) -> Document:
     model, history = views.history(query.event)
-    revision = query.event, history.size
+    revision = query.event, history.tallies.sum(axis=0).tobytes()
     with _working:
         if views not in _latest or _latest[views][0] != revision:
-            corpus = stored_corpus(views.state, model, query.event).as_of(views.clock())
+            check = views.checks([query.event]).get(query.event)
+            corpus = stored_corpus(views.state, model, query.event, check).as_of(views.clock())
             _latest[views] = revision, corpus, analyse(corpus, model)
         _, corpus, findings = _latest[views]
         return compose(findings, corpus, query.language)

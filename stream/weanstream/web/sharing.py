@@ -43,6 +43,10 @@ class SharedAnswers:
             raise entry.error
         return entry.answer
 
+    def forget(self) -> None:
+        with self._lock:
+            self._entries = {}
+
 
 class Rationed(Generic[_Value]):
     """A value whose cost grows with the group. The dearer it was, the longer it is kept, so it

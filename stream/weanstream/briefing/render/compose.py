@@ -6,6 +6,7 @@ from weanstream.briefing.render import sections
 from weanstream.briefing.render.document import Block, Document, Line, Paragraph, Text
 from weanstream.briefing.render.fitting import fits
 from weanstream.briefing.render.sections import Room
+from weanstream.briefing.render.sources import labels_note, written_opening
 from weanstream.briefing.render.summary import summary
 from weanstream.briefing.render.writer import Writer, number, plain
 from weanstream.settings import Language
@@ -39,7 +40,9 @@ def _compose(found: Findings, corpus: Corpus, w: Writer, room: Room) -> Document
     blocks = [
         Paragraph("title", [Text(title)]),
         Paragraph("note", scope),
+        *written_opening(found, w),
         *summary(found, corpus, w),
+        *labels_note(found, corpus, w),
     ]
     parts = (
         ("phases", sections.phases(found, corpus, w, room)),

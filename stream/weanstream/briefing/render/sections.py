@@ -7,6 +7,7 @@ from weanstream.briefing.corpus import Corpus
 from weanstream.briefing.findings import Findings, Mix, Phase
 from weanstream.briefing.render import charts
 from weanstream.briefing.render.document import Block, Break, Line, Paragraph, Table, Text
+from weanstream.briefing.render.sources import written_title
 from weanstream.briefing.render.summary import blaming, most_blamed, turns
 from weanstream.briefing.render.writer import Writer, number, percent, phase_numbers, plain
 from weanstream.settings import SECOND
@@ -119,7 +120,7 @@ def viewpoints(found: Findings, w: Writer, room: Room) -> list[Table]:
         quotes = w.fresh(view.quotes, 2 if at < room.second_quotes else 1)
         rows.append(
             [
-                w.words(view.words[:4], bold=True),
+                w.stacked([written_title(found, at), w.words(view.words[:4], bold=True)]),
                 [*share, Break(), *w.emotion(view.mix, view.mix.ranked[0])],
                 w.stacked(quotes),
             ]
