@@ -85,6 +85,13 @@ def test_anger_on_someones_behalf_does_not_blame_them():
     assert [name.text for name in most_blamed(found.names)] == ["主办方"]
 
 
+def test_someone_mostly_loved_is_not_told_as_blamed():
+    said = ["周子墨真的很棒，我爱你[心]"] * 4 + ["周子墨真恶心，滚[怒]"]
+    _, found = findings_of(varied(said, 40))
+    assert (found.names[0].text, found.names[0].blamed) == ("周子墨", 8)
+    assert not most_blamed(found.names)
+
+
 def test_names_are_joined_and_plain_words_are_none():
     said = [f"{aside}，谢谢马蒂诺，我明白c罗和中国人了" for aside in ASIDES] + ["中国", "在中国"]
     names = find_names(pl.Series(said), engine_for().model.reader.segmenter)

@@ -60,7 +60,13 @@ def turns(phases: Sequence[Phase]) -> list[Turn]:
 
 
 def most_blamed(names: Sequence[Name]) -> list[Name]:
-    ranked = sorted(names, key=lambda name: -name.blamed)
+    """Less those for whom anger never leads: much talk brings some blame to anyone."""
+
+    def resented(name: Name) -> bool:
+        told = [mix for mix in (name.mix, *name.by_phase) if mix.posts >= name.mix.posts / 10]
+        return any(mix.ranked[0] == "anger" for mix in told)
+
+    ranked = sorted(filter(resented, names), key=lambda name: -name.blamed)
     least = max([_FEWEST_BLAMING, *(name.blamed / 8 for name in names)])
     return [name for name in ranked if name.blamed >= least][:_BLAMED]
 
