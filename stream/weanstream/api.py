@@ -208,8 +208,10 @@ def analyze(posts: Any, **options: Unpack[AnalyzeOptions]) -> Analysis[Any]:
 
 
 def _labels(sheet: Any) -> pl.DataFrame | None:
-    if frames.is_frame(sheet) or isinstance(sheet, pl.DataFrame):
-        sheet = frames.frame_rows(sheet, {"text": "label"})
+    if frames.is_frame(sheet):
+        sheet = sheet.astype(object).where(sheet.notna(), None).to_dict("records")
+    elif isinstance(sheet, pl.DataFrame):
+        sheet = sheet.to_dicts()
     return None if sheet is None else read_labels(sheet)
 
 

@@ -1,10 +1,13 @@
 """`label`, and `--labels` on files."""
 
 import json
+import subprocess
 from pathlib import Path
 
+import httpx
 import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -13,6 +16,7 @@ from jsonschema import validate
 
 import weanstream
 from tests.labelled import crowd, filled, run, true_shares
+from tests.served import COMMAND
 from weanstream.errors import InputError, SettingError
 from weanstream.labelling.sheet import read_labels, read_sheet, write_sheet
 from weanstream.methods.shares import Estimator
@@ -184,6 +188,27 @@ def test_a_half_filled_sheet_survives_excel(posts, sheet, tmp_path, rounded):
     )
     assert found["labels_sampled"] == 60
     assert np.allclose(shares(found), shares(whole), atol=2e-3)
+
+
+def test_a_frame_may_have_its_own_types(posts, sheet):
+    half = filled(sheet).with_columns(label=pl.when(pl.int_range(120) < 60).then("label"))
+    typed = half.select(pl.col("id").cast(int), "label", drawn=True, drawn_from=600)
+    for labels in (typed, pd.DataFrame(typed.to_dicts()), typed.to_dicts()):
+        assert event_row(weanstream.analyze(posts, labels=labels))["labels_sampled"] == 60
+
+
+def test_serve_takes_a_sheet(posts, sheet, tmp_path):
+    write_sheet(path := tmp_path / "s.csv", filled(sheet), ".csv")
+    command = [*COMMAND, "serve", posts, "--labels", path, "--state", tmp_path, "--port=0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stderr.readline().split()[-1]
+            assert any("corrected from 120 random labels" in line for line in process.stderr)
+            found = httpx.get(f"{url}api/event?event=暴雨", timeout=60, trust_env=False).json()
+        finally:
+            process.terminate()
+    row = event_row(weanstream.analyze(posts, labels=path))
+    assert np.allclose(shares(found["total"]["shares"]), shares(row), atol=2e-3)
 
 
 def test_records_summary_and_report_agree(posts, sheet, tmp_path):

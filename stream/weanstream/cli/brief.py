@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weanstream.cli.labelled import Sheet, given, labelled
+from weanstream.cli.labelled import Sheet, given, labelled, tell_use
 from weanstream.cli.options import Config
 from weanstream.cli.terminal import SetAside, conclude, load, progress
 from weanstream.errors import InputError, SettingError
@@ -160,6 +160,7 @@ def _from_group(
         event = _choose(event, ranked, f"group {redis.group}")
     labels = GroupLabels(store, lambda _: model)
     labels.add_sheet(sheet)
+    tell_use(labels, sheet)
     return model, stored_corpus(labels.state, model, event, labels.checks([event]).get(event))
 
 

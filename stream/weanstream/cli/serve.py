@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from weanstream.cli.labelled import Sheet, given
+from weanstream.cli.labelled import Sheet, given, tell_use
 from weanstream.cli.options import Config
 from weanstream.cli.terminal import log_to_stderr
 from weanstream.errors import SettingError, UnavailableError
@@ -72,6 +72,7 @@ def serve(
         views = Views(store, scorers, wall_clock)
         views.labels.add_sheet(sheet)
         typer.echo(f"Serving group {redis.group} at {server.url}", err=True)
+        tell_use(views.labels, sheet)
         return server.run(build_app(views, access, watched, serving.metric_events))
 
     from weanstream.alerts.receivers import build_receivers
@@ -92,6 +93,7 @@ def serve(
     remarks = worker.open()
     events = counted(worker.views.state.event_count(), "event")
     typer.echo("\n".join([f"Following {events} at {server.url}", *remarks]), err=True)
+    tell_use(worker.views.labels, sheet)
     log_to_stderr()
     app = build_app(worker.views, access, watched, serving.metric_events, worker.monitor.registry)
     return worker.run(lambda: server.run(app), server.stop)

@@ -44,10 +44,11 @@ class GroupLabels:
             raise InputError("labels for a running group each need an `id` and an `event`")
         if labels["text"].is_null().all() and len(labels):
             raise InputError("labels for a running group need their `text`")
-        require_one_label(labels.filter(~pl.col("id").str.contains(DAMAGED_ID)))
+        damaged = pl.col("id").str.contains(DAMAGED_ID)
+        require_one_label(labels.filter(~damaged))
         time = pl.col("created_at").str.to_datetime("%+", strict=False).dt.epoch("ms")
         rows = labels.with_columns(pl.col("text").fill_null(""), time=time)
-        rows = rows.unique(["event", "id", "text"], keep="first", maintain_order=True)
+        rows = rows.filter(damaged | pl.struct("event", "id").is_first_distinct())
         self._sheet = {key[0]: part for key, part in rows.group_by("event")}
         self._given.cache_clear()
         self._labels.cache_clear()

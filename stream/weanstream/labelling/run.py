@@ -7,16 +7,13 @@ from typing import Self
 import polars as pl
 
 from weanstream.errors import InputError
-from weanstream.files.account import counted, printable
+from weanstream.files.account import counted
 from weanstream.labelling.matching import gist, match_posts, require_one_label
-from weanstream.methods.correction import FEWEST_LABELS
 from weanstream.pipeline.aggregate import memberships
-from weanstream.pipeline.checks import LABELLED, Basis, Check, Checks, corrected_windows
+from weanstream.pipeline.checks import LABELLED, Check, Checks, corrected_windows
 from weanstream.pipeline.engine import Engine
 from weanstream.records import LABELS, PROBABILITIES
 from weanstream.runtime.replay import Step
-
-_TOLD = 10
 
 
 @dataclass(frozen=True)
@@ -64,31 +61,6 @@ class LabelledRun:
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
-
-    def lines(self) -> list[str]:
-        events = sorted(self.checks, key=lambda event: -self.checks[event].basis.sampled)
-        told = [f"{printable(e, 60)}: {describe(self.checks[e].basis)}" for e in events[:_TOLD]]
-        if more := len(events[_TOLD:]):
-            told.append(f"Labels also reach {counted(more, 'more event')}.")
-        return told + self.problems
-
-
-def describe(basis: Basis) -> str:
-    """
-    >>> describe(Basis(200, 0, True, ("hand",), 0.715))
-    'corrected from 200 random labels (hand); the model agreed on 72%.'
-    """
-    who = f"({', '.join(basis.labelled_by)})"
-    if not basis.corrected:
-        return (
-            f"{counted(basis.sampled + basis.others, 'post')} relabelled {who}, {basis.sampled} of "
-            f"them drawn at random; correcting the other posts takes {FEWEST_LABELS}."
-        )
-    others = f" and {counted(basis.others, 'other')}" if basis.others else ""
-    return (
-        f"corrected from {basis.sampled:,} random labels{others} {who}; "
-        f"the model agreed on {basis.agreement:.0%}."
-    )
 
 
 def _with_draws(labelled: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:

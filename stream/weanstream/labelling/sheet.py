@@ -21,7 +21,7 @@ DRAWN = "yes"
 
 Source = str | PathLike[str] | Iterable[Mapping[str, Any]]
 
-_YES, _NO = (DRAWN, "y", "true", "1", "是"), ("", "no", "n", "false", "0", "否")
+_YES, _NO = (DRAWN, "y", "true", "1", "1.0", "是"), ("", "no", "n", "false", "0", "0.0", "否")
 _NAME_CHARS = 100
 
 

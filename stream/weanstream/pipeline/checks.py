@@ -114,8 +114,7 @@ class Check:
             guesses = sample.select(PROBABILITIES).to_numpy() if guided else None
             mean = windows.select(PROBABILITIES).to_numpy().sum(axis=0) / posts
             drawn_from = float(sample["drawn_from"].fill_null(posts).to_numpy().mean())
-            pool = max(drawn_from, posts)
-            shares, variance = correction.infer(one_hot(sample["given"]), guesses, mean, pool)
+            shares, variance = correction.infer(one_hot(sample["given"]), guesses, mean, posts)
             wanted = correction.unlabelled_sums(shares, known, posts)
         agreed = int((sample["given"] == sample["label"]).sum())
         modelled = _scaled(windows.select(columns).to_numpy(), _genuine(windows)).sum(axis=0)
