@@ -174,7 +174,11 @@ def _remarks(each: _Followed, read: Read) -> list[str]:
 def _in_order(parts: list[pl.DataFrame]) -> pl.DataFrame:
     """Of copies the longest text is first, and is the one that counts."""
     posts = pl.concat(parts).with_columns(pl.col("time").fill_null(UNDATED))
-    posts = posts.sort("time", pl.col("text").str.len_bytes(), descending=[False, True])
+    # Most columns are empty, and sorting them too would take most of the memory.
+    empty = {each.name: pl.lit(None, each.dtype) for each in posts if len(each) > 0 == each.count()}
+    length = pl.col("text").str.len_bytes()
+    posts = posts.drop(empty).sort("time", length, descending=[False, True])
+    posts = posts.with_columns(**empty).select(POSTS.names())
     first = posts["id"].is_first_distinct()
     if first.all():
         return link_threads(posts)

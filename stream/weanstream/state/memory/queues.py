@@ -29,6 +29,14 @@ class Queue(dict[Item, int], Generic[Item]):
         self.update(dict.fromkeys(items, until))
         return items
 
+    def lease_in_turn(self, now: int, until: int, limit: int) -> list[Item]:
+        """In the order queued or last leased, so that a backlog is not sorted each time."""
+        items = list(islice((item for item, due in self.items() if due <= now), limit))
+        for item in items:
+            del self[item]
+            self[item] = until
+        return items
+
 
 class Pool:
     def __init__(self) -> None:
@@ -73,7 +81,7 @@ class MemoryQueues(MemoryView):
 
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
         with self._lock:
-            return self._windows(self._changed.lease(now, until, limit))
+            return self._windows(self._changed.lease_in_turn(now, until, limit))
 
     def release_windows(self, windows: pl.DataFrame, now: int) -> None:
         with self._lock:
