@@ -34,7 +34,7 @@ def test_a_new_alert_is_offered_and_replaces_nothing(page, live):
     posts = recently(flare_up("暴雨"))
     send(posts[:720])
     page.goto(f"{url}#event=暴雨")
-    expect(page.locator(".samples")).to_contain_text("感谢")
+    expect(page.locator(".samples")).to_contain_text(re.compile("感谢|团聚"))
     chosen = page.locator("#reasons h2, #reasons .end")
     before = chosen.all_text_contents()
     send(posts[720:])

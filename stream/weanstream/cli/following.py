@@ -12,17 +12,19 @@ import typer
 from weanstream.alerts.dispatcher import Receiver
 from weanstream.alerts.progress import SETTLE
 from weanstream.cli.terminal import progress
-from weanstream.files.follow import Follower, News
+from weanstream.files.follow import Follower
 from weanstream.pipeline.engine import Engine
+from weanstream.pipeline.stories import UNNAMED
 from weanstream.ports import Ports
 from weanstream.posts.ids import digest
+from weanstream.runtime.backlog import with_stories
 from weanstream.runtime.embedded import NullSink, PostQueue
 from weanstream.runtime.health import Health
-from weanstream.runtime.journal import JournalledStore
+from weanstream.runtime.journal import Journal
+from weanstream.runtime.journalled import JournalledStore
 from weanstream.runtime.metrics import PrometheusMonitor
 from weanstream.runtime.worker import Worker, wall_clock
 from weanstream.settings import Outputs, Progress
-from weanstream.state.memory import MemoryStore
 from weanstream.web.views import Views
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,8 @@ def state_folder(paths: Sequence[Path]) -> Path:
 
 
 class EmbeddedWorker:
+    """Making one counts all that the files hold."""
+
     def __init__(
         self,
         follower: Follower,
@@ -43,29 +47,39 @@ class EmbeddedWorker:
         receivers: Mapping[str, Receiver],
         state: Path,
     ) -> None:
-        self._follower, self._queue, self.monitor = follower, PostQueue(), PrometheusMonitor()
-        self._store = JournalledStore(state / "alerts.sqlite") if receivers else MemoryStore()
+        self._follower, self._engine = follower, engine
+        self._queue, self.monitor = PostQueue(), PrometheusMonitor()
+        rules = [
+            (watch.name, watch.any, watch.all, watch.none) for watch in engine.watchlist.watches
+        ]
+        self._store = JournalledStore(
+            Journal(state / "journal.sqlite"), digest(ascii(rules).encode())
+        )
+        self.views = Views(self._store, lambda _: engine.model, wall_clock)
+        self.remarks = self._read()
         ports = Ports(self._queue, NullSink(), self._store, self.monitor)
         self._worker = Worker(ports, engine, "files", Outputs(), lifetimes, receivers)
-        self.views = Views(self._store, lambda _: engine.model, wall_clock)
+        self._catch_up()
 
-    def open(self) -> list[str]:
-        """Count what the files hold now, and judge it only when it is whole. Gives the remarks."""
+    def _read(self) -> list[str]:
         with progress("Reading"):
-            remarks = self._enqueue(self._follower.opening())
+            posts, remarks = self._follower.opening()
+            self._queue.add(with_stories(posts, self._engine.assigner, self._store, wall_clock()))
+        return remarks
+
+    def _catch_up(self) -> None:
+        """Alerts are judged only once every window is whole."""
         tasks, total = self._worker.tasks, self._queue.bounds(0)[1]
         # Dated back, so that the windows have settled by now and their alerts need not wait.
         counted_at = wall_clock() - 2 * SETTLE
         with progress("Scoring", total) as advance:
             while tasks["consume"].step(counted_at) and self._queue.lag():
                 advance(total - self._queue.lag())
-        if isinstance(self._store, JournalledStore):
-            self._store.restore(wall_clock())
+        self._store.resume(wall_clock())
         with progress("Finding alerts"):
             while tasks["publish"].step(counted_at + SETTLE):
                 pass
             tasks["publish"].step(wall_clock())
-        return remarks
 
     def run(self, serve: Callable[[], None], stop_serving: Callable[[], None]) -> None:
         """Until `serve` returns. A failure of the worker stops it, and is raised."""
@@ -87,10 +101,8 @@ class EmbeddedWorker:
             each.result()
 
     def _follow(self, stop: Event) -> None:
-        for news in self._follower.follow(stop):
-            for remark in self._enqueue(news):
+        for posts, remarks in self._follower.follow(stop):
+            self._store.expect(posts.filter(UNNAMED))
+            self._queue.add(posts)
+            for remark in remarks:
                 log.warning("%s", remark)
-
-    def _enqueue(self, news: News) -> list[str]:
-        self._queue.add(news.posts)
-        return news.remarks

@@ -87,12 +87,11 @@ def serve(
     displaced = Displaced(state / "displaced", reading, progress.totals_retention)
     follower, receivers = Follower(files, reading, displaced), build_receivers(watchlist)
     engine = Engine(Model.load(scoring), windows, watchlist)
+    logging.getLogger().addHandler(logging.NullHandler())  # old posts are no cause for warnings yet
     worker = EmbeddedWorker(follower, engine, progress, receivers, state)
     worker.views.labels.add_sheet(sheet)
-    logging.getLogger().addHandler(logging.NullHandler())  # old posts are no cause for warnings yet
-    remarks = worker.open()
     events = counted(worker.views.state.event_count(), "event")
-    typer.echo("\n".join([f"Following {events} at {server.url}", *remarks]), err=True)
+    typer.echo("\n".join([f"Following {events} at {server.url}", *worker.remarks]), err=True)
     tell_use(worker.views.labels, sheet)
     log_to_stderr()
     app = build_app(worker.views, access, watched, serving.metric_events, worker.monitor.registry)

@@ -12,7 +12,7 @@ import polars as pl
 from weanstream.pipeline.assign import Assigner
 from weanstream.pipeline.threads import assign_threads, link_threads
 from weanstream.records import EVERY_EVENT, OTHER_EVENT
-from weanstream.stories.catalog import Catalog
+from weanstream.stories.catalog import Catalog, Story
 from weanstream.stories.gather import gather, place
 from weanstream.stories.match import Matcher
 from weanstream.stories.terms import Background
@@ -22,7 +22,7 @@ StoryWords = Mapping[str, Sequence[str]]
 """Each story's words, by its name."""
 
 _EVENTS = pl.col("events")
-_UNNAMED = _EVENTS.list.len().fill_null(0) == 0
+UNNAMED = _EVENTS.list.len().fill_null(0) == 0
 
 
 @cache
@@ -31,20 +31,30 @@ def background() -> Background:
 
 
 def all_named(posts: pl.DataFrame) -> bool:
-    return not posts.select(_UNNAMED.any()).item()
+    return not posts.select(UNNAMED.any()).item()
 
 
 def assign_file(posts: pl.DataFrame, assigner: Assigner) -> tuple[pl.DataFrame, StoryWords]:
     """From all of a file's POSTS."""
-    if all_named(posts):
-        return posts, {}
-    posts = assign_threads(posts, assigner)
-    rows = posts.select(_UNNAMED.arg_true()).to_series()
-    if assigner.by_hashtag or rows.is_empty():
-        return posts, {}
-    names, stories = gather(posts.select("id", "time", "text", "root_id")[rows], background())
+    posts, stories = find_stories(posts, assigner)
     words = {story.name: story.words for story in stories}
-    return _placed(posts, rows, names).with_columns(in_story=_in_story(words)), words
+    return (posts.with_columns(in_story=_in_story(words)) if words else posts), words
+
+
+def find_stories(
+    posts: pl.DataFrame, assigner: Assigner, known: Sequence[Story] = ()
+) -> tuple[pl.DataFrame, Sequence[Story]]:
+    """POSTS with distinct ids, placed, and the stories that took some. `known` ones may."""
+    if all_named(posts):
+        return posts, ()
+    posts = assign_threads(posts, assigner)
+    rows = posts.select(UNNAMED.arg_true()).to_series()
+    if assigner.by_hashtag or rows.is_empty():
+        return posts, ()
+    names, stories = gather(
+        posts.select("id", "time", "text", "root_id")[rows], background(), known
+    )
+    return _placed(posts, rows, names), stories
 
 
 def assign_batch(
@@ -62,21 +72,21 @@ def assign_batch(
     if not assigner.by_hashtag:
         posts = _inheriting(posts, events.filter(~_EVENTS.is_in(found)))
     posts = assign_threads(link_threads(posts), assigner)
-    unwatched = posts.select(_UNNAMED).to_series()
+    unwatched = posts.select(UNNAMED).to_series()
     posts = link_threads(_inheriting(posts, events))
     if assigner.by_hashtag:
         return posts
-    rows = posts.select(_UNNAMED.arg_true()).to_series()
+    rows = posts.select(UNNAMED.arg_true()).to_series()
     if catalog.stories and len(rows):
         posts = _placed(posts, rows, place(posts[rows], matcher))
     in_story = _in_story(catalog.words)
-    unplaced = _UNNAMED | (_EVENTS.list.first() == OTHER_EVENT)
+    unplaced = UNNAMED | (_EVENTS.list.first() == OTHER_EVENT)
     return posts.with_columns(in_story=in_story, pooled=unwatched & (unplaced | in_story))
 
 
 def parents_of(posts: pl.DataFrame) -> pl.Series:
     """The ids of the posts that those with no event answer."""
-    replies = posts.filter(_UNNAMED)
+    replies = posts.filter(UNNAMED)
     return pl.concat([replies["parent_id"], replies["root_id"]]).drop_nulls().unique()
 
 
@@ -93,7 +103,7 @@ def _inheriting(posts: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
         posts.select(id=link).join(above, "id", "left", maintain_order="left")["events"]
         for link in ("parent_id", "root_id")
     )
-    own = pl.when(~_UNNAMED).then(_EVENTS)
+    own = pl.when(~UNNAMED).then(_EVENTS)
     return posts.with_columns(pl.coalesce(own, parent, root).alias("events"))
 
 

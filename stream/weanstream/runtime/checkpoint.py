@@ -39,7 +39,7 @@ class Batch:
     above: pl.DataFrame
     """COUNTED, for the posts that they answer."""
     stories: Version | None
-    """None if every post names its event."""
+    """None if no post can be in one."""
     began: float
 
 
@@ -61,6 +61,8 @@ class Checkpoint:
         self._outputs = outputs
         self._vocabulary = Vocabulary(ports.store)
         self._catalog = StoredCatalog(ports.store)
+        self._has_stories = bool(self._catalog.current().catalog.stories)
+        """Then a post that names its event may be naming a story."""
         self._dates = DateCheck(engine.watchlist.default.max_age, ports.monitor)
         self._neighbours = Neighbours()
         self._warned = 0
@@ -80,7 +82,7 @@ class Checkpoint:
         posts = repeats.needing_records(posts, known, rereading)
         parents = parents_of(posts)
         above = counted(parents) if len(parents) else known.clear()
-        stories = None if all_named(posts) else self._catalog.current()
+        stories = self._catalog.current() if self._has_stories or not all_named(posts) else None
         return Batch(fetched, intake, known, posts, above, stories, began)
 
     def observe(self, batch: Batch) -> pl.DataFrame:

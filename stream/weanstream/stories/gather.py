@@ -31,11 +31,12 @@ class Gathered(NamedTuple):
     stories: Sequence[Story]
 
 
-def gather(posts: pl.DataFrame, background: Background) -> Gathered:
+def gather(posts: pl.DataFrame, background: Background, known: Sequence[Story] = ()) -> Gathered:
     """From POSTS with distinct ids."""
     head = heads(posts)
     table, which = distinct(head)
-    stories, into, parts = dict[str, Story](), dict[str, str](), [named([], which[:0])]
+    stories = {story.name: story for story in known}
+    into, parts = dict[str, str](), [named([], which[:0])]
     for documents in map(Documents.of, _rounds(table)):
         used, since = set(documents.hashtags["key"]), documents.times[0] - IDLE
         live = [s for s in stories.values() if s.seen >= since or not used.isdisjoint(s.hashtags)]
