@@ -52,7 +52,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         write_posts(arguments.data, arguments.posts, path := Path(folder, "posts.jsonl"))
         began = time.monotonic()
-        with listening("serve", folder, "--state", f"{folder}/.state") as client:
+        with listening("serve", folder, "--state", f"{folder}/.state", remark=None) as client:
             opened = time.monotonic() - began
             families = text_string_to_metric_families(client.get("/metrics").text)
             found = {sample.name: sample.value for each in families for sample in each.samples}

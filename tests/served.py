@@ -122,7 +122,10 @@ def serving(app: ASGIApp) -> Iterator[str]:
 
 @contextmanager
 def listening(*arguments, stdout=None, remark=""):
-    """A client of the command, which must then stop on Ctrl-C with no more than `remark`."""
+    """A client of the command, which must then stop on Ctrl-C having made only this `remark`.
+
+    None allows any.
+    """
     command = [*COMMAND, *arguments, "--port=0"]
     with subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -132,7 +135,7 @@ def listening(*arguments, stdout=None, remark=""):
         finally:
             process.send_signal(signal.SIGINT)
         said = process.stderr.read().splitlines()
-        assert [remark in line for line in said] == [True] * bool(remark), said
+        assert remark is None or [remark in line for line in said] == [True] * bool(remark), said
 
 
 @contextmanager

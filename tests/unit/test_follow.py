@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from weanstream.errors import InputError
-from weanstream.files import Reading, read_posts
+from weanstream.files import Reading, read_objects, read_posts
 from weanstream.files.follow import Follower, growing
 from weanstream.files.follow.displaced import Displaced
 from weanstream.settings import DAY
@@ -234,3 +234,11 @@ def test_files_that_each_number_their_rows_keep_their_posts_apart(tmp_path):
         found.update(follower.look().posts.select("id", "text").rows())
     assert len(found) == len(dict(found)) == 6
     assert started().opening().posts["id"].n_unique() == 6
+
+
+def test_rows_appended_one_by_one_are_all_kept_when_their_file_is_replaced(tmp_path):
+    displaced, posts = Displaced(tmp_path, Reading(), DAY), read_objects(rows(0, 50)).posts
+    for post in posts.iter_slices(1):
+        displaced.add(tmp_path / "a.csv", post, whole=False)
+    displaced.add(tmp_path / "a.csv", posts[:5], whole=True)
+    assert displaced.stored([tmp_path / "a.csv"]).equals(posts[5:])

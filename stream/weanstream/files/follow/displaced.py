@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable
 from dataclasses import asdict
-from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +11,16 @@ from weanstream.errors import InputError
 from weanstream.posts.ids import digest
 from weanstream.posts.options import Reading
 from weanstream.records import POSTS
+
+_SMALL, _MERGED = 1 << 16, 20
+
+
+def _packed(posts: pl.DataFrame) -> bytes:
+    return posts.write_ipc_stream(None, compression="zstd").getvalue()
+
+
+def _unpacked(blocks: list[bytes]) -> pl.DataFrame:
+    return pl.concat(map(pl.read_ipc_stream, blocks), rechunk=True)
 
 
 class Displaced:
@@ -24,16 +33,19 @@ class Displaced:
     def add(self, file: Path, posts: pl.DataFrame, *, whole: bool) -> None:
         held = self._held.setdefault(file, [])
         if whole and held:
-            before = pl.concat(map(pl.read_ipc_stream, held))
+            before = _unpacked(held)
             if len(gone := before.join(posts, on="id", how="anti")):
                 self._store(file, gone)
             held.clear()
         if len(posts):
-            posts.select(POSTS.names()).write_ipc_stream(packed := BytesIO(), compression="zstd")
-            held.append(packed.getvalue())
+            held.append(_packed(posts))
+        # A block for each row that is appended would be mostly overhead.
+        if sum(len(block) < _SMALL for block in held[-_MERGED:]) == _MERGED:
+            held[-_MERGED:] = [_packed(_unpacked(held[-_MERGED:]))]
 
-    def forget(self, file: Path) -> None:
-        self._held.pop(file, None)
+    def forget(self, files: Iterable[Path]) -> None:
+        for file in files:
+            self._held.pop(file, None)
 
     def stored(self, files: Iterable[Path]) -> pl.DataFrame:
         """POSTS that earlier runs kept for these files, read with the same options."""

@@ -25,6 +25,7 @@ from weanstream.records import POSTS
 _PAUSE, _LONGEST_PAUSE = 0.2, 1.0
 _REST = 3
 """Seconds of pause for each second of looking, so that a large folder leaves most of a core."""
+_REMARKS = 20
 _PATIENCE = 5
 """Seconds for which a file may be unreadable, as it is in mid-write, before that is reported."""
 
@@ -94,14 +95,13 @@ class Follower:
                 yield news
 
     def look(self, quiet: float = QUIET) -> News:
+        """What is new. `quiet` is for files that it has not met before, as in `growing`."""
         self._list(quiet)
         remarks: list[str] = []
         reads = [(each, read) for each in self._files.values() if (read := _read(each, remarks))]
         if not reads:
             return News(POSTS.to_frame(), remarks)
-        for each, read in reads:
-            if read.whole:
-                self._seen.forget(each.number)
+        self._seen.forget([each.number for each, read in reads if read.whole])
         parts = [
             read.rows.posts.with_columns(source=pl.lit(each.number, pl.UInt32))
             for each, read in reads
@@ -112,6 +112,8 @@ class Follower:
             first += len(own)
             new.append(self._unsent(each, own, read.whole))
             remarks += _remarks(each, read)
+        if (more := len(remarks) - _REMARKS) > 1:
+            remarks[_REMARKS:] = [f"… and {more:,} more remarks, which `analyze` also makes."]
         return News(_in_order(new), remarks)
 
     def _list(self, quiet: float) -> None:
@@ -120,10 +122,10 @@ class Follower:
             # It may be empty as yet, or away for a moment.
             with suppress(InputError, OSError):
                 found |= {each.path.absolute(): each for each in find_sources([path], Account())}
-        for path in self._files.keys() - found.keys():
-            self._seen.forget(self._files.pop(path).number)
-            if self._displaced:
-                self._displaced.forget(path)
+        gone = self._files.keys() - found.keys()
+        self._seen.forget([self._files.pop(path).number for path in gone])
+        if self._displaced:
+            self._displaced.forget(gone)
         for path, source in found.items():
             if path not in self._files:
                 self._files[path] = _Followed(
@@ -136,7 +138,10 @@ class Follower:
         hashes = posts.select(
             pl.struct("id", pl.col("events").list.join("\x1f")).hash()
         ).to_series()
-        known, each.sent = each.sent, hashes if whole else each.sent.append(hashes)
+        known, each.sent = (
+            each.sent,
+            hashes if whole else pl.concat([each.sent, hashes], rechunk=True),
+        )
         return posts.filter(~hashes.is_in(known.implode())) if whole and len(known) else posts
 
 

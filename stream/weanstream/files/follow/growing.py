@@ -41,11 +41,11 @@ class _Place:
     """How far a file has been read, and what shows that those bytes are still there."""
 
     head: bytes
-    head_rows: Rows
     quoted: bool
     offset: int
     end: bytes
     lines: int
+    head_rows: Rows | None = None
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -115,9 +115,8 @@ class GrowingFile:
         # A row that was taken without its line break is read again with whatever follows it.
         if uniform and not (rest and finished) and end > _HEAD and b"\0" not in start:
             head = start[: whole_rows(start, quoted=quoted)]
-            with suppress(InputError):
-                known = content[end - _END : end], content.count(b"\n", 0, end)
-                self._place = _Place(head, self._read(head), quoted, end, *known)
+            known = content[end - _END : end], content.count(b"\n", 0, end)
+            self._place = _Place(head, quoted, end, *known)
         return rows
 
     def _tail(self, place: _Place) -> Rows | None:
@@ -131,8 +130,9 @@ class GrowingFile:
         end = whole_rows(added, quoted=place.quoted)
         if not place.quoted and _is_object(added[end:]):
             end = len(added)
-        new, before = added[:end], place.head_rows
+        new = added[:end]
         try:
+            before = place.head_rows = place.head_rows or self._read(head)
             rows = self._read(head + new)
         except InputError:
             return None

@@ -49,9 +49,11 @@ class Seen:
         """The ids of POSTS that are counted, and are in no file."""
         self._rows = pl.concat([self._rows, _hashes(self._as_gone(posts), 0)])
 
-    def forget(self, source: int) -> None:
-        """Its file has been deleted, or is about to be added again."""
-        rows = self._rows.with_columns(_SOURCE.replace(source, _GONE))
+    def forget(self, sources: list[int]) -> None:
+        """Their files have been deleted, or are about to be added again."""
+        if not sources:
+            return
+        rows = self._rows.with_columns(_SOURCE.replace(sources, _GONE))
         self._rows = rows.filter(
             (_SOURCE != _GONE) | ((_SOURCE == _GONE).cum_sum(reverse=True) <= _MOST_GONE)
         )
