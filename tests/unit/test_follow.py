@@ -8,6 +8,7 @@ import os
 import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -242,3 +243,39 @@ def test_rows_appended_one_by_one_are_all_kept_when_their_file_is_replaced(tmp_p
         displaced.add(tmp_path / "a.csv", post, whole=False)
     displaced.add(tmp_path / "a.csv", posts[:5], whole=True)
     assert displaced.stored([tmp_path / "a.csv"]).equals(posts[5:])
+
+
+def test_a_file_caught_in_mid_rewrite_leaves_nothing_kept(tmp_path):
+    displaced, posts = Displaced(tmp_path, Reading(), DAY), read_objects(rows(0, 9)).posts
+    for part, whole in ((posts, True), (posts[:0], True), (posts[:4], True), (posts[4:], False)):
+        displaced.add(tmp_path / "a.csv", part, whole=whole)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_reply_gets_the_event_of_a_post_that_is_written_after_it(tmp_path, follower):
+    replies = [*rows(1, 2, parent_id="p0"), *rows(2, 3, parent_id="p1"), *rows(3, 4, parent_id="x")]
+    (tmp_path / "comments.jsonl").write_bytes(as_lines(replies))
+    follower.look()
+    (tmp_path / "posts.jsonl").write_bytes(as_lines(rows(0, 1, event="暴雨")))
+    found = follower.look().posts.select("id", "events").rows()
+    assert dict(found) == {f"p{n}": ["暴雨"] for n in range(3)}
+
+
+@pytest.mark.parametrize("kind", ["parquet", "xlsx", "db"])
+def test_a_binary_file_is_survived_at_every_stage_of_its_writing(tmp_path, follower, kind):
+    draft, table = tmp_path / "draft.tmp", pl.DataFrame(rows(0, 300))
+    if kind == "db":
+        with closing(sqlite3.connect(draft)) as database, database:
+            database.execute("CREATE TABLE notes (id, created_at, text)")
+            database.executemany("INSERT INTO notes VALUES (?, ?, ?)", table.rows())
+        whole = draft.read_bytes()
+    elif kind == "parquet":
+        table.write_parquet(draft)
+        whole = draft.read_bytes()
+    else:
+        whole = next(FIXTURES.rglob("*.xlsx")).read_bytes()
+    path, found = tmp_path / f"a.{kind}", []
+    for end in (1, 3, 10, 20, len(whole) // 2, len(whole)):
+        path.write_bytes(whole[:end])
+        found.append(follower.look().posts)
+    assert contents(pl.concat(found)) == contents(read_posts([path]).posts)

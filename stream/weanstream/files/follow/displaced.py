@@ -23,15 +23,24 @@ def _unpacked(blocks: list[bytes]) -> pl.DataFrame:
     return pl.concat(map(pl.read_ipc_stream, blocks), rechunk=True)
 
 
+def _write(posts: pl.DataFrame, path: Path) -> None:
+    posts.write_parquet(draft := path.with_suffix(".draft"))
+    draft.replace(path)
+
+
 class Displaced:
     def __init__(self, folder: Path, options: Reading, lifetime: int) -> None:
         """They are deleted after `lifetime` milliseconds."""
         self.folder, self._options, self._lifetime = folder, options, lifetime
         self._held: dict[Path, list[bytes]] = {}
         """What each file held when it was last read, compressed."""
+        self._latest: dict[Path, Path] = {}
+        """The part last stored for each."""
 
     def add(self, file: Path, posts: pl.DataFrame, *, whole: bool) -> None:
         held = self._held.setdefault(file, [])
+        if len(posts):
+            self._take_back(file, posts)
         if whole and held:
             before = _unpacked(held)
             if len(gone := before.join(posts, on="id", how="anti")):
@@ -72,5 +81,15 @@ class Displaced:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._expire()
         part = self.folder / f"{self._name(file)}-{time.time_ns()}.parquet"
-        posts.write_parquet(draft := part.with_suffix(".draft"))
-        draft.replace(part)
+        _write(posts, part)
+        self._latest[file] = part
+
+    def _take_back(self, file: Path, posts: pl.DataFrame) -> None:
+        """A file that is read in the middle of a rewrite only seems to have lost its posts."""
+        if (part := self._latest.pop(file, None)) and part.exists():
+            kept = pl.read_parquet(part.read_bytes())
+            if (left := kept.join(posts, on="id", how="anti")).is_empty():
+                part.unlink()
+            elif len(left) < len(kept):
+                _write(left, part)
+                self._latest[file] = part

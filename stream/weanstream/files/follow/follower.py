@@ -16,6 +16,7 @@ from weanstream.errors import InputError
 from weanstream.files.account import Account, counted, printable
 from weanstream.files.follow.displaced import Displaced
 from weanstream.files.follow.growing import QUIET, QUIET_AT_START, GrowingFile, Read
+from weanstream.files.follow.orphans import Orphans
 from weanstream.files.follow.seen import Seen
 from weanstream.files.sources import STDIN, Source, find_sources
 from weanstream.pipeline.threads import link_threads
@@ -61,6 +62,7 @@ class Follower:
         self._paths, self._options, self._displaced = paths, options, displaced
         self._files: dict[Path, _Followed] = {}
         self._numbers, self._seen = count(), Seen()
+        self._orphans = Orphans()
 
     def opening(self) -> News:
         """All that is there now. Raises if a file that was named cannot be read, and no other."""
@@ -75,6 +77,7 @@ class Follower:
             if posts.is_empty() and not source.in_folder:
                 raise InputError(fault)
         remarks += [f"{fault}; left out until it changes." for fault in faults.values()]
+        kept = kept.unique("id").join(posts, on="id", how="anti")
         if self._displaced and len(kept):
             posts = _in_order([posts, kept])
             remarks.append(
@@ -114,7 +117,7 @@ class Follower:
             remarks += _remarks(each, read)
         if (more := len(remarks) - _REMARKS) > 1:
             remarks[_REMARKS:] = [f"… and {more:,} more remarks, which `analyze` also makes."]
-        return News(_in_order(new), remarks)
+        return News(self._orphans.reunited(_in_order(new)), remarks)
 
     def _list(self, quiet: float) -> None:
         found: dict[Path, Source] = {}

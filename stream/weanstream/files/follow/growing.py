@@ -26,7 +26,7 @@ QUIET_AT_START = 2
 """The same for a file that was there at the start, and has not been seen to change."""
 
 _HEAD, _END = 1 << 16, 1 << 12
-_FEW_BYTES = 1 << 12
+_MAGIC, _FEW_BYTES = 16, 1 << 12
 _BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", codecs.BOM_UTF16_BE)
 
 
@@ -98,7 +98,9 @@ class GrowingFile:
             document = first_line.strip() == b"{" or first_line.startswith(b"[")
             objects = (suffix in JSON_LINES and not document) or _is_object(first_line)
             if start.startswith(_BINARY) or not (objects or suffix in {".txt", *TABLES}):
-                rows, self._waiting = self._read(None), False
+                # Until its first bytes are there, a binary file would be taken for text.
+                begun = len(start) >= _MAGIC or suffix == ".json"
+                rows, self._waiting = self._read(None if begun else b""), False
                 return rows
             stream.seek(0)
             content = stream.read()

@@ -74,10 +74,11 @@ export function marks(slots, { view, stretch }, width) {
     // The newest alert always has its title; an older one has what fits beside the next.
     const text =
       room > ROOM_FOR_TITLE ? `⚑ ${alertTitle(alert)}` : room > ROOM_FOR_TITLE / 2 ? "⚑" : "";
-    if (text) clear = x;
+    const align = width - x < ROOM_FOR_TITLE / 2 ? "right" : "center";
+    if (text) clear = align === "right" ? x - ROOM_FOR_TITLE / 3 : x;
     flags.push({
       xAxis: at,
-      label: { formatter: () => text, color, fontWeight: 600 },
+      label: { formatter: () => text, color, fontWeight: 600, align },
       lineStyle: { color, type: "dashed" },
     });
   }
