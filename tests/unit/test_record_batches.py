@@ -1,4 +1,4 @@
-"""Reading Kafka's record batches, against those that kafka-python builds."""
+"""Reading and writing Kafka's record batches, against those that kafka-python builds."""
 
 import tracemalloc
 
@@ -10,7 +10,7 @@ from kafka.record import MemoryRecordsBuilder
 
 from weanstream.posts.limits import MESSAGE_BYTES
 from weanstream.runtime.kafka import batches as module
-from weanstream.runtime.kafka.batches import batches
+from weanstream.runtime.kafka.batches import batches, encode_batches
 
 CODECS = {"none": 0, "gzip": 1, "snappy": 2, "lz4": 3, "zstd": 4}
 BYTES = st.none() | st.binary(max_size=300)
@@ -68,3 +68,14 @@ def test_the_formats_before_kafka_0_11_are_read():
 def test_a_damaged_batch_is_refused():
     with pytest.raises(CorruptRecordError, match="checksum"):
         read(built([(1, None, b"value")]).replace(b"value", b"valve"))
+
+
+@settings(max_examples=100)
+@given(st.lists(st.tuples(st.binary(), st.binary(max_size=300)), max_size=80), st.integers(0, 9000))
+def test_encoded_batches_are_the_librarys_and_keep_to_their_size(messages, size):
+    left = [(1_700_000_000_000, key, value) for key, value in messages]
+    for count, batch in encode_batches(messages, 1_700_000_000_000, size):
+        assert batch == built(left[:count])
+        assert count == 1 or len(batch) <= size
+        left = left[count:]
+    assert not left

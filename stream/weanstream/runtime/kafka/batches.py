@@ -1,12 +1,14 @@
-"""Kafka's record batches, read as a stream: https://kafka.apache.org/documentation/#recordbatch
+"""Kafka's record batches: https://kafka.apache.org/documentation/#recordbatch
 
 Both client libraries decompress a whole batch at once, and librdkafka a whole fetch, so that 100 KB
-on the wire can take gigabytes. Here at most one record and one block are held.
+on the wire can take gigabytes. Here they are read as a stream, one record and one block at a time.
+They are written here too, since kafka-python spends more on a record than scoring its post takes.
 """
 
 import gzip
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from io import BytesIO
 from typing import NamedTuple, Protocol
 
@@ -16,6 +18,7 @@ from crc32c import crc32c
 from kafka.codec import snappy_decode
 from kafka.errors import CorruptRecordError
 from kafka.record.legacy_records import LegacyRecordBatch
+from kafka.record.util import encode_varint
 
 from weanstream.posts.limits import MESSAGE_BYTES
 
@@ -24,6 +27,7 @@ Message = tuple[int, int, bytes | None]
 
 _FRAME = struct.Struct(">qi4xb")
 _HEADER = struct.Struct(">12xixIhiqqq6xi")
+_UNCHECKED, _CHECKED = struct.Struct(">qiibI"), struct.Struct(">hiqqqhii")
 _FRAME_BYTES, _CHECKED_FROM = 12, 21
 _CODEC, _APPEND_TIME, _TRANSACTIONAL, _CONTROL = 0x07, 0x08, 0x10, 0x20
 _BLOCK = 256 << 10
@@ -126,3 +130,39 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
             byte = data[at]
             number |= (byte & 0x7F) << shift
     return (number >> 1) ^ -(number & 1), at + 1
+
+
+def encode_batches(
+    messages: Iterable[tuple[bytes, bytes]], time: int, size: int
+) -> Iterator[tuple[int, bytes]]:
+    """Keys and values as uncompressed batches, each with its count of records.
+
+    A batch is at most `size` bytes, unless it is of one record.
+    """
+    records: list[bytes] = []
+    room = size - _HEADER.size
+    for key, value in messages:
+        if records and room < len(key) + len(value) + 2 * _LONGEST_VARINT:
+            yield len(records), _framed(records, time)
+            records, room = [], size - _HEADER.size
+        # No attributes, no time since the batch's, and at the end no headers.
+        fields = _zigzag(len(records)), _zigzag(len(key)), key, _zigzag(len(value)), value
+        record = b"\0\0%b%b%b%b%b\0" % fields
+        records.append(record := _zigzag(len(record)) + record)
+        room -= len(record)
+    if records:
+        yield len(records), _framed(records, time)
+
+
+def _framed(records: list[bytes], time: int) -> bytes:
+    no_producer, count = (-1, -1, -1), len(records)
+    checked = b"".join([_CHECKED.pack(0, count - 1, time, time, *no_producer, count), *records])
+    size = _CHECKED_FROM + len(checked) - _FRAME_BYTES
+    return _UNCHECKED.pack(0, size, 0, 2, crc32c(checked)) + checked
+
+
+@lru_cache(1 << 13)
+def _zigzag(number: int) -> bytes:
+    encoded = bytearray()
+    encode_varint(number, encoded.append)
+    return bytes(encoded)
