@@ -70,7 +70,9 @@ def _judged(windows: pl.DataFrame, due: pl.Expr, length: int, watchlist: Watchli
     Most windows of a real feed are a trickle that is never judged, so this reads only counts.
     """
     counts = windows.select("event", "start", "posts", "spam", due=due).with_row_index()
-    counts = counts.filter(sample_size() > 0).sort("event", "start")
+    # Long names that share their start are dear to compare, so each is put in order only once.
+    in_order = pl.col("event").cast(pl.Enum(counts["event"].unique().sort())).to_physical()
+    counts = counts.filter(sample_size() > 0).sort(in_order, "start")
     timeline, policies = Timeline.of(counts, length), _policies(counts["event"], watchlist)
     held = timeline.posts(timeline.span(timeline.slots, LONGEST_SPAN))
     enough = policies(lambda p: p.enabled) & (held >= policies(lambda p: p.min_posts))

@@ -27,6 +27,7 @@ SampleReader = Callable[[Mapping[str, Sequence[int]]], pl.DataFrame]
 """Gives the SAMPLES of each event's windows with these starts, in order of time."""
 
 _POSTS_FETCHED = 4_000
+_READ = ("event", "start", "id", "time", "text")
 
 
 class Question(NamedTuple):
@@ -55,8 +56,9 @@ def answer(model: "Model", questions: Sequence[Question], read: SampleReader) ->
     for question in questions:
         wanted[question.event].update(question.stretch, question.baseline)
     asked = {event: sorted(starts) for event, starts in wanted.items() if starts}
-    by_event = read(asked).partition_by("event", as_dict=True) if asked else {}
-    cases, nothing = [], SAMPLES.to_frame()
+    samples = (read(asked) if asked else SAMPLES.to_frame()).select(_READ)
+    by_event = samples.partition_by("event", as_dict=True)
+    cases, nothing = [], samples.clear()
     for event, stretch, baseline, emotions, depth in questions:
         posts = by_event.get((event,), nothing)
         starts = posts["start"].to_numpy()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from weanstream.alerts.rolling import Rolling, Totals
@@ -16,7 +17,7 @@ RECENT = 3
 """The fewest windows that can end an alert."""
 
 
-class Sample(NamedTuple):
+class Sample(Struct, gc=False):
     """The posts of some windows, from the one that starts at `since` to a judged one."""
 
     since: int
@@ -28,7 +29,7 @@ class Sample(NamedTuple):
 
 def samples(totals: Totals) -> list[Sample]:
     columns = (totals.first, totals.windows, totals.posts, totals.shares, totals.levels)
-    return list(map(Sample._make, zip(*(column.tolist() for column in columns), strict=True)))
+    return list(map(Sample, *(column.tolist() for column in columns)))
 
 
 class Policies:
