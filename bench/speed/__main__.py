@@ -4,9 +4,11 @@ python -m bench.speed DATA [PART ...]
 """
 
 import argparse
+import compileall
 import tempfile
 from pathlib import Path
 
+import weanstream
 from bench.speed import files, growth, refresh, workers
 from bench.speed.group import SERVERS
 
@@ -32,6 +34,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"there is no part {unknown.pop()}")
+    # As an install does, and as the peers are, even where Python is told to write no bytecode.
+    compileall.compile_dir(weanstream.__path__[0], quiet=1)
     with SERVERS, tempfile.TemporaryDirectory() as scratch:
         for name in arguments.parts or PARTS:
             PARTS[name](arguments.data, Path(scratch))

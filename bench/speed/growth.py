@@ -24,10 +24,10 @@ def _live(posts: pl.DataFrame, first: int, count: int, event: pl.Expr) -> pl.Dat
 
 
 def scale(data: Path, scratch: Path) -> None:
-    table("CPU per post", "Workers", "Partitions", "Workers, µs", "Redis, µs")
+    table("CPU per post", "Workers", "Partitions", "Workers, µs", "Redis, µs", "Redis, B")
     threads = stream(data, STREAMS[1])
     for shape, event in (("the stream's events", pl.col("event")), ("one event", pl.lit("hot"))):
-        for workers, partitions in ((1, 4), (4, 4), (1, 64), (4, 64)):
+        for workers, partitions in ((1, 4), (4, 4), (4, 64)):
             with Group(partitions) as group:
                 for _ in range(workers):
                     group.start("confluent")
@@ -36,12 +36,13 @@ def scale(data: Path, scratch: Path) -> None:
                 warming = _CHUNK * workers
                 group.send(_live(threads, 0, warming, event))
                 group.drain(warming)
-                before = group.worker_cpu(), group.redis_cpu()
+                before = group.worker_cpu(), group.redis_cpu(), group.redis_bytes()
                 group.send(_live(threads, warming, _SCALE_POSTS, event))
                 group.drain(warming + _SCALE_POSTS)
                 spent = group.worker_cpu() - before[0], group.redis_cpu() - before[1]
                 costs = (f"{seconds / _SCALE_POSTS * 1e6:.1f}" for seconds in spent)
-                row(shape, str(workers), str(partitions), *costs)
+                size = (group.redis_bytes() - before[2]) / _SCALE_POSTS
+                row(shape, str(workers), str(partitions), *costs, f"{size:.0f}")
 
 
 def soak(data: Path, scratch: Path) -> None:

@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -75,7 +74,6 @@ def floor(data: Path, scratch: Path) -> None:
         rjieba.cut("\n".join(post["text"] for post in posts))
         msgspec.json.Encoder().encode_lines(posts)
 
-    @patch("weanstream.runtime.replay.prefetch_map", lambda work, items, _: map(work, items))
     def whole(posts):
         for step in replay(engine, posts):
             engine.post_records(step.posts).write_ndjson()

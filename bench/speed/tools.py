@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
+from select import select
 from typing import NamedTuple
 
 import polars as pl
@@ -64,9 +65,10 @@ def timed(command: list[object], runs: int = 3, one_core: bool = False) -> Run:
             stderr=subprocess.DEVNULL,
             preexec_fn=(lambda: os.sched_setaffinity(0, core)) if one_core else None,
         ) as process:
-            while process.poll() is None:
+            ended = os.pidfd_open(process.pid)
+            while not select([ended], [], [], 0.02)[0]:
                 peak = max(peak, peak_memory(process.pid))
-                time.sleep(0.005)
+            os.close(ended)
         if process.returncode:
             raise RuntimeError(f"{command} ended with {process.returncode}")
         found.append(Run(time.perf_counter() - began, peak / MB))
@@ -74,9 +76,15 @@ def timed(command: list[object], runs: int = 3, one_core: bool = False) -> Run:
 
 
 def peak_memory(pid: int) -> int:
-    """Linux's high-water mark. The one in `rusage` would include what the parent held."""
-    _, _, rest = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")
-    return int(rest.split()[0]) * 1024 if rest else 0
+    """Linux's high-water marks, of the process and its children. The one in `rusage` would
+    include what the parent held.
+    """
+    try:
+        _, _, rest = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:  # it has just ended
+        return 0
+    return int((rest or "0").split()[0]) * 1024 + sum(peak_memory(int(each)) for each in children)
 
 
 def cpu_seconds(*pids: int) -> float:

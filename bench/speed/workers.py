@@ -1,4 +1,4 @@
-"""One worker against Quix Streams, and its latency at half load."""
+"""One worker against Quix Streams, and its latency at a steady rate."""
 
 import json
 import time
@@ -25,7 +25,7 @@ from weanstream.settings import DAY, HOUR
 from weanstream.text.bundled import bundled_models
 
 CLIENTS = ("confluent", "kafka-python")
-_LATENCY_SECONDS = 15
+_LATENCY_RATE, _LATENCY_SECONDS = 10_000, 15
 _TICK = 0.005
 
 
@@ -71,7 +71,7 @@ def against_quix(data: Path, scratch: Path) -> None:
 
 def latency(data: Path, scratch: Path) -> None:
     """One event with a full day's network, so that the largest refreshes run meanwhile."""
-    table("Latency at half load", "Posts/s", "Post p50", "Post p99", "Event p99", "Refreshes")
+    table("Latency", "Posts/s", "Post p50", "Post p99", "Event p99", "Refreshes")
     texts = stream(data, STREAMS[1]).select("text", event=pl.lit("hot"))
     for client in CLIENTS:
         with Group() as group:
@@ -79,16 +79,16 @@ def latency(data: Path, scratch: Path) -> None:
             day = now - DAY + HOUR + pl.col("number") * (DAY - 2 * HOUR) // history
             group.send(repeated(texts, 0, history).with_columns(created_at=day))
             worker = group.start(client)
-            rate = group.drain(history) / 2
+            group.drain(history)
             refreshes = worker.metric("refreshes_total")
 
-            live = repeated(texts, history, int(rate * _LATENCY_SECONDS))
-            sent = _send_steadily(group, live.with_columns(created_at=now), rate)
+            live = repeated(texts, history, _LATENCY_RATE * _LATENCY_SECONDS)
+            sent = _send_steadily(group, live.with_columns(created_at=now), _LATENCY_RATE)
             group.drain(history + len(live))
             posts, events = _delays(group, live["id"].to_list(), sent)
             row(
                 client,
-                f"{rate:,.0f}",
+                f"{_LATENCY_RATE:,}",
                 *(f"{delay:.0f} ms" for delay in np.percentile(posts, [50, 99])),
                 f"{np.percentile(events, 99):.0f} ms",
                 f"{worker.metric('refreshes_total') - refreshes:.0f}",
