@@ -1,7 +1,11 @@
 """Settings of the whole process, which the libraries read as they load."""
 
+import ctypes
 import gc
 import os
+import platform
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # of glibc's mallopt
 
 
 def tune(command: str) -> None:
@@ -13,5 +17,16 @@ def tune(command: str) -> None:
         os.environ.setdefault("POLARS_MAX_THREADS", "1")
     # A batch makes many short-lived objects and no cycles, so collect them seldom.
     gc.set_threshold(200_000)
-    # By default, polars' allocator keeps a heap for each thread.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
+    _reuse_memory()
+
+
+def _reuse_memory() -> None:
+    """By default both allocators keep a heap for each thread, and give a batch's memory back only
+    to fault it in again for the next.
+    """
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:5000")  # polars'
+    if platform.libc_ver()[0] == "glibc":  # numpy's
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_ARENA_MAX, 1)
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 64 << 20)

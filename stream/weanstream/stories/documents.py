@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from weanstream.records import floor_time
 from weanstream.settings import DAY
@@ -116,6 +115,8 @@ class Documents:
         first = np.arange(len(self))
         if same.sum() == len(rows):
             return self, first
+        from scipy.sparse.csgraph import connected_components  # it loads all of scipy.linalg
+
         links = csr_array((same[same], (one[same], other[same])), (len(self), len(self)))
         _, kept, which = np.unique(connected_components(links)[1], True, True)
         table = self.table[kept].with_columns(posts=np.bincount(which, self.posts).astype(int))
