@@ -53,12 +53,16 @@ class Engine:
             spans.window, spans.network_window, model.method, model.name, input_topic, model.bundled
         )
 
-    def observe(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """POSTS with the READ, ASSIGNED and CLASSIFIED columns."""
+    def observe(self, posts: pl.DataFrame, read: pl.DataFrame | None = None) -> pl.DataFrame:
+        """POSTS with the READ, ASSIGNED and CLASSIFIED columns. They may have been `read` ahead."""
+        posts = posts.with_columns(*(self.read(posts) if read is None else read))
+        return posts.with_columns(*self._assign(posts))
+
+    def read(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """The READ and CLASSIFIED columns, from the `id`, `author` and `text` alone."""
         # A quarter of real posts are copies, so each distinct text is read and classified once.
         readings, rows = self.model.reader.read_distinct(posts["text"])
-        posts = posts.with_columns(*self._read(posts, readings, rows))
-        return posts.with_columns(*self._assign(posts), *self._classify(readings)[rows])
+        return self._read(posts, readings, rows).hstack(self._classify(readings)[rows])
 
     def _read(self, posts: pl.DataFrame, readings: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
         authors = posts["author"]
