@@ -1,6 +1,7 @@
 """The alerter and the dispatcher, on the memory store, with a clock that the test moves."""
 
 import json
+from datetime import datetime
 from itertools import count
 
 import msgspec
@@ -31,7 +32,7 @@ from weanstream.runtime.replay import replay
 from weanstream.settings import DAY, HOUR, MINUTE, SECOND, Scoring, Windows
 from weanstream.state.memory import MemoryStore
 from weanstream.watchlist import parse_watchlist
-from weanstream.web.answers import EventQuery, ListQuery
+from weanstream.web.answers import EventQuery, ListQuery, ReasonsQuery
 from weanstream.web.views import Views
 
 CALM, HOT = (60, 6), (60, 45)
@@ -349,7 +350,8 @@ def test_an_alert_gives_the_figures_and_reasons_that_the_page_does(model):
     group.feed(posts([(4, 0)] * 30 + [(4, 4)] * 10, first=0).sort("time"))
     (alert,) = group.history()
     views = Views(group.store, lambda _: model, lambda: group.now)
-    (page,) = views.explanations("停水", [(alert.since, alert.window_end)])
+    times = map(datetime.fromisoformat, (alert.since, alert.window_end))
+    page = views.explanation(ReasonsQuery("停水", *times, alert.id))
     shown = (page.posts, page.shares["anger"], page.baseline.shares["anger"])
     assert shown == pytest.approx((alert.posts, alert.share, alert.baseline), abs=1e-4)
     why = page.emotions["anger"]
