@@ -93,7 +93,14 @@ class _Fetcher(Fetcher):  # type: ignore[misc]
         self.quota = Quota(max_records)
         polled, unread = super().fetched_records(max_records, update_offsets)
         # The next fetch waits for a partition that is half read, or that one would fall behind.
-        return polled, unread or bool(self._next_partition_records)
+        unread = unread or bool(self._next_partition_records)
+        # With no backlog it waits for the next poll. Sent now, it would return with the first
+        # message to come, and leave those after it waiting for one more batch.
+        return polled, unread or (bool(polled) and all(map(self._is_read_out, polled)))
+
+    def _is_read_out(self, key: TopicPartition) -> bool:
+        state = self._subscriptions.assignment[key]
+        return bool(state.position.offset >= (state.highwater or 0))
 
     def _append(self, drained: Any, part: _Unread, left: int, update_offsets: bool) -> int:
         super()._append(drained, part, left, update_offsets)
