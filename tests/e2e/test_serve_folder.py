@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+from tests.building import frame
+from tests.feeds import LEAK, QUAKE, chatter, news
 from tests.recovery.pipeline import Pipeline
 from tests.served import ANGRY, CALM, COMMAND, flare_up, listening, posts_of, recently, windows
 from tests.servers import wait_for
@@ -123,3 +125,11 @@ def test_feed_follows_a_folder_into_kafka_and_a_restart_counts_nothing_twice(
             assert feeder.returncode == 0
         assert len(pipeline.input.read()) == 2 + 4
         assert pipeline.counted() == 4
+
+
+def test_a_raw_feed_has_its_stories_at_once_and_goes_on_finding_them(folder, tmp_path):
+    write(folder / "a.jsonl", frame(chatter(300) + news("q", QUAKE, 40)))
+    with listening("serve", folder, "--state", tmp_path / "state") as client:
+        assert totals(client) == {"_other": 300, "岚屿地震": 40}
+        write(folder / "a.jsonl", frame(news("l", LEAK, 20, hashtags=["枫桥泄漏"])))
+        wait_for(lambda: totals(client).get("枫桥泄漏") == 20, "the new story")

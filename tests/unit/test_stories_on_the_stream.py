@@ -1,80 +1,19 @@
 import json
-import random
+import tomllib
 from collections import Counter
+from pathlib import Path
 
+import jsonschema
 import pytest
 
-from tests.building import NOON, engine_for, message, post
+from tests.building import post
 from tests.feeds import LEAK, QUAKE, chatter, news, replies
-from weanstream.errors import UnavailableError
-from weanstream.pipeline.engine import Engine
-from weanstream.ports import Ports
-from weanstream.runtime.memory_log import MemoryLog
-from weanstream.runtime.memory_monitor import MemoryMonitor
-from weanstream.runtime.worker import Worker
-from weanstream.settings import MINUTE, SECOND, Outputs, Progress, Windows
-from weanstream.state.memory import MemoryStore
+from tests.group import Group, merged_group
 from weanstream.state.stories import StoredCatalog
-from weanstream.watchlist import parse_watchlist
+from weanstream.web.answers import EventQuery, ListQuery, ReasonsQuery
+from weanstream.web.views import Views
 
-
-class Flaky:
-    """A port whose calls fail now and then, before they run or before their reply."""
-
-    def __init__(self, port, group):
-        self._port, self._group = port, group
-
-    def __getattr__(self, name):
-        def call(*arguments, **named):
-            self._group.disturb()
-            result = getattr(self._port, name)(*arguments, **named)
-            self._group.disturb()
-            return result
-
-        return call
-
-
-class Group:
-    def __init__(self, workers=1, config=None, events="stories", store=None, seed=0):
-        self.log, self.store, self.now = MemoryLog(2), store or MemoryStore(), NOON + 5 * MINUTE
-        self.chance, self.risk = random.Random(seed), 0
-        model, watchlist = engine_for().model, parse_watchlist(config or {})
-        self.engine = Engine(model, Windows(events=events), watchlist)
-        self.workers = [self._worker() for _ in range(workers)]
-
-    def _worker(self):
-        source = self.log.source("posts", "group")
-        poll = source.poll
-        source.poll = lambda limit, _: poll(limit, 0)
-        ports = Ports(source, Flaky(self.log, self), Flaky(self.store, self), MemoryMonitor())
-        return Worker(ports, self.engine, "posts", Outputs(), Progress(), {})
-
-    def disturb(self):
-        if self.chance.random() < self.risk:
-            raise UnavailableError("a server", "simulated")
-
-    def send(self, posts, tasks=("consume", "stories"), rounds=1):
-        for each in posts:
-            self.log.append("posts", self.chance.randrange(2), b"", message(each))
-        for _ in range(rounds):
-            self.now += 2 * SECOND
-            for task in tasks:
-                for worker in self.chance.sample(self.workers, len(self.workers)):
-                    try:
-                        worker.tasks[task].step(self.now)
-                    except UnavailableError:
-                        continue
-
-    def records(self, kind):
-        found = map(json.loads, self.log.values("emotions"))
-        return [record for record in found if record["type"] == kind]
-
-    def events(self):
-        return {record["id"]: record["events"] for record in self.records("post")}
-
-    def totals(self):
-        windows = self.store.timelines(self.store.events())
-        return dict(windows.group_by("event").sum().select("event", "posts").rows())
+SCHEMA = Path(__file__).parents[2] / "docs/schemas/merge.json"
 
 
 def test_the_posts_that_find_a_story_count_in_it_and_stay_in_other():
@@ -105,15 +44,48 @@ def test_a_fast_story_alerts_within_seconds_of_its_thirtieth_post():
 
 
 def test_two_stories_that_prove_to_be_one_keep_their_counts_and_a_record_says_so():
-    group = Group()
-    group.send(chatter(500) + [post(f"a{n}", f"#为灾区祈福#{n}", event=None) for n in range(6)])
-    group.send(news("b", QUAKE, 12, hashtags=["东海强震"]))
+    group = merged_group()
     assert group.totals().keys() == {"_other", "为灾区祈福", "东海强震"}
-    group.send(news("d", QUAKE, 60, hashtags=["东海强震", "东海强震", "为灾区祈福"]))
-    assert group.records("merge") == [{"type": "merge", "event": "为灾区祈福", "into": "东海强震"}]
+    (record,) = group.records("merge")
+    assert record == {"type": "merge", "event": "为灾区祈福", "into": "东海强震"}
+    jsonschema.validate(record, json.loads(SCHEMA.read_text("utf-8")))
     before = group.totals()
     group.send([post("new", "#为灾区祈福#", event=None), *replies("a0", 2)])
     assert group.totals() == before | {"东海强震": before["东海强震"] + 3}
+
+
+def test_the_page_shows_merged_stories_as_one():
+    group = merged_group()
+    views, totals = (
+        Views(group.store, lambda _: group.engine.model, lambda: group.now),
+        group.totals(),
+    )
+    both = totals["为灾区祈福"] + totals["东海强震"]
+    listing = views.listing(ListQuery())
+    assert {row.event: row.posts for row in listing.events} == {
+        "_other": totals["_other"],
+        "东海强震": both,
+    }
+    assert listing.total == 2
+    assert [row.event for row in views.listing(ListQuery("祈福")).events] == ["东海强震"]
+    detail = views.detail(EventQuery("为灾区祈福"))
+    assert (detail.event, detail.total.posts, detail.story.merged) == (
+        "东海强震",
+        both,
+        ["为灾区祈福"],
+    )
+    assert sum(split.posts for split in detail.hashtags) == both
+    assert views.explanation(ReasonsQuery("东海强震")).posts == both
+    assert views.detail(EventQuery("_other")).story is None
+
+
+def test_a_storys_watch_rule_gathers_its_posts_under_the_same_name():
+    group, name = Group(), '岚屿"地震\\'
+    group.send(chatter(500) + news("q", QUAKE, 30, hashtags=[name]))
+    views = Views(group.store, lambda _: group.engine.model, lambda: group.now)
+    watching = Group(config=tomllib.loads(views.detail(EventQuery(name)).story.watch_rule))
+    watching.send(chatter(20) + news("u", QUAKE, 3), tasks=["consume"])
+    assert watching.totals() == {"_other": 20, name: 3}
 
 
 def test_a_story_is_split_by_hashtag_and_by_thread():
@@ -164,7 +136,5 @@ def test_counts_agree_with_the_records_through_faults(seed):
     group.send([], rounds=3)
     events = group.events()
     assert group.totals() == Counter(name for names in events.values() for name in names)
-    stories = {id: len(set(names) - {"_other"}) for id, names in events.items()}
-    assert max(stories.values()) == 1
-    assert all(count for id, count in stories.items() if id[0] != "c")
+    assert all(len(set(names) - {"_other"}) == (id[0] != "c") for id, names in events.items())
     assert len(events) == len(posts)

@@ -34,11 +34,11 @@ def all_named(posts: pl.DataFrame) -> bool:
     return not posts.select(UNNAMED.any()).item()
 
 
-def assign_file(posts: pl.DataFrame, assigner: Assigner) -> tuple[pl.DataFrame, StoryWords]:
+def assign_file(posts: pl.DataFrame, assigner: Assigner) -> tuple[pl.DataFrame, Catalog]:
     """From all of a file's POSTS."""
     posts, stories = find_stories(posts, assigner)
-    words = {story.name: story.words for story in stories}
-    return (posts.with_columns(in_story=_in_story(words)) if words else posts), words
+    catalog = Catalog(list(stories))
+    return (posts.with_columns(in_story=_in_story(catalog.words)) if stories else posts), catalog
 
 
 def find_stories(
@@ -66,9 +66,8 @@ def assign_batch(
     a rule or a story gave it comes after.
     """
     found = [*assigner.names, *catalog.words]
-    into = {merge.story: merge.into for merge in catalog.merges}
     events = above.explode("events").filter(~_EVENTS.is_in([OTHER_EVENT, EVERY_EVENT]))
-    events = events.with_columns(_EVENTS.replace(into))
+    events = events.with_columns(_EVENTS.replace(catalog.into))
     if not assigner.by_hashtag:
         posts = _inheriting(posts, events.filter(~_EVENTS.is_in(found)))
     posts = assign_threads(link_threads(posts), assigner)

@@ -21,9 +21,10 @@ from weanstream.pipeline.checks import Checks
 from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.neighbours import Neighbours
 from weanstream.pipeline.samples import is_sample
-from weanstream.pipeline.stories import StoryWords, assign_file
+from weanstream.pipeline.stories import assign_file
 from weanstream.prefetch import prefetch_map
 from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
+from weanstream.stories.catalog import Catalog
 
 BATCH_BYTES = 2_500_000
 """Text per batch. It bounds the memory in use, whatever the size of the file."""
@@ -42,6 +43,8 @@ class Step:
     alerts: list[Alert]
     checks: Checks = field(default_factory=dict)
     """The labels that `windows` were corrected from."""
+    stories: Catalog = field(default_factory=Catalog)
+    """Those of the whole file."""
 
 
 class _Networks:
@@ -95,9 +98,10 @@ class _Networks:
 class _Windows:
     """Adds batches up, and holds back the windows that the next batch may continue."""
 
-    def __init__(self, engine: Engine, stories: StoryWords) -> None:
+    def __init__(self, engine: Engine, stories: Catalog) -> None:
+        self._stories = stories
         self._length = engine.windows.window
-        self._scan = AlertScan(engine.model, engine.windows, engine.watchlist, stories)
+        self._scan = AlertScan(engine.model, engine.windows, engine.watchlist, stories.words)
         self._open = WINDOWS.to_frame()
         self._samples: list[pl.DataFrame] = []
 
@@ -119,7 +123,7 @@ class _Windows:
         self._samples = [samples.filter(continued).filter(is_sample())]
         closed = windows.filter(~continued).sort("start", "event")
         alerts = self._scan.advance(closed, samples.filter(~continued).select(SAMPLES.names()))
-        return Step(scored, closed, alerts)
+        return Step(scored, closed, alerts, stories=self._stories)
 
 
 def _batches(posts: pl.DataFrame) -> list[pl.Series]:

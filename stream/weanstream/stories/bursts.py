@@ -75,7 +75,7 @@ def _ties(holders: csr_array, presence: csr_array, rates: Floats) -> csr_array:
     shares = (together.data - 1) / sizes
     others = np.asarray(presence.sum(axis=0))[together.col] - together.data
     elsewhere = others / (presence.shape[0] - sizes + BURST_POSTS)
-    elsewhere += np.sqrt(elsewhere / sizes)
+    elsewhere += 2 * np.sqrt(elsewhere / sizes)
     weights = np.log(shares / (rates[together.col] * lengths.clip(USUAL_LENGTH)) + 1e-9)
     tied = shares >= np.maximum(_COMPANION_SHARE, _COMPANION_ODDS * elsewhere)
     tied &= weights >= _COMPANION_WEIGHT

@@ -58,6 +58,10 @@ class Catalog(Struct, frozen=True, dict=True):
     def words(self) -> dict[str, list[str]]:
         return {story.name: story.words for story in self.stories}
 
+    @cached_property
+    def into(self) -> dict[str, str]:
+        return {merge.story: merge.into for merge in self.merges}
+
     def encode(self) -> bytes:
         return msgspec.json.encode(self)
 

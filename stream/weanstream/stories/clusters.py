@@ -1,4 +1,4 @@
-"""Groups of documents on their way to being stories: their terms, and which of them are one."""
+"""Groups of documents on their way to being stories: their terms and their times."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, hstack
 
 from weanstream.settings import HOUR
-from weanstream.stories.catalog import IDLE, Profile
+from weanstream.stories.catalog import Profile
 from weanstream.stories.documents import Documents
 from weanstream.stories.match import USUAL_LENGTH, Scorer, by_term, incidence
-from weanstream.stories.terms import Floats, Integers
+from weanstream.stories.terms import IN_HASHTAG, Floats, Integers
 
 MAX_TERMS = 100
 _MEMORY = 50
@@ -20,13 +20,12 @@ _MEMORY = 50
 _DISCOUNT = 0.97
 """Taken off each term's count: one use says little."""
 _LEAST_WEIGHT = 1.5
-_SAME = 0.62
-"""The cosine from which two clusters are about one matter."""
-_GRAVITY, _FEW = 0.2, 20
-"""It falls with this power of the ratio of their sizes, each taken as a few more: a small cluster
-beside a large one is usually an aspect of it, where two large ones are two matters."""
-_ROUNDS = 8
+_ODDS = 3
+"""A term must be so much commoner in a cluster than in the rest of the feed, unless it is in much
+of the cluster. Otherwise a feed's own habits of speech would draw all its chatter into a story."""
+_FEW = 20
 _EDGE = 0.05
+"""The share of a cluster's documents at each end of its time that count as stragglers."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,10 @@ class Corpus:
         own = self.documents.matrix
         shape = len(self.documents), len(self.terms)
         return csr_array((own.data, self.columns[own.indices], own.indptr), shape)
+
+    @cached_property
+    def counts(self) -> Floats:
+        return np.asarray(self.matrix.sum(axis=0))
 
     @cached_property
     def shares(self) -> csr_array:
@@ -82,35 +85,6 @@ class Clusters:
         members.data[:] = 1
         return replace(self, members=members, seeds=numbers[self.seeds])
 
-    def merged(self) -> Self:
-        """Each cluster joins the likest larger one, round after round. A cluster that grows keeps
-        the terms that its parts share, and so comes closer to the rest of its story."""
-        clusters = self
-        for _ in range(_ROUNDS):
-            targets = clusters._likest()
-            targets = np.where(targets[targets] == targets, targets, np.arange(len(targets)))
-            if np.array_equal(targets, np.arange(len(targets))):
-                break
-            clusters = clusters.joined(targets)
-        return clusters
-
-    def _likest(self) -> Integers:
-        shares, weights = self.telling
-        vectors = shares * weights
-        vectors = diags_array(1 / np.sqrt((vectors * vectors).sum(axis=1) + 1e-12)) @ vectors
-        cosines = (vectors @ vectors.T).tocoo()
-        order = np.lexsort((-np.arange(len(self)), self.sizes)).argsort()
-        first, last = self.spans
-        part, whole = cosines.row, cosines.col
-        near = np.maximum(first[part] - last[whole], first[whole] - last[part]) <= IDLE
-        ratio = (self.sizes[whole] + _FEW) / (self.sizes[part] + _FEW)
-        alike = cosines.data >= _SAME * ratio.clip(1, 50) ** -_GRAVITY
-        pairs = np.flatnonzero(alike & (order[whole] > order[part]) & near)
-        pairs = pairs[cosines.data[pairs].argsort(kind="stable")]
-        targets = np.arange(len(self))
-        targets[part[pairs]] = whole[pairs]
-        return targets
-
     @cached_property
     def _carried(self) -> csr_array:
         """A row for each cluster, with what each earlier story's profile is worth in it."""
@@ -133,7 +107,11 @@ class Clusters:
         trusted = np.maximum(counts.data - _DISCOUNT, counts.data * (1 - _DISCOUNT)) / (sizes + 1)
         lengths = np.bincount(counts.row, counts.data / sizes)[counts.row].clip(USUAL_LENGTH)
         weights = np.log(trusted / (corpus.rates[counts.col] * lengths))
-        kept = np.flatnonzero((weights >= _LEAST_WEIGHT) & ((counts.data > 1) | (sizes < 3)))
+        own = np.asarray(self.members.sum(axis=0))[counts.row]
+        others = (corpus.counts[counts.col] - counts.data) / (len(corpus.documents) - own + _FEW)
+        distinctive = counts.data / sizes >= np.minimum(_ODDS * others, IN_HASHTAG)
+        repeated = (counts.data > 1) | (sizes < 3)
+        kept = np.flatnonzero((weights >= _LEAST_WEIGHT) & repeated & distinctive)
         kept = kept[np.lexsort((counts.col[kept], -(trusted * weights)[kept], counts.row[kept]))]
         rows = counts.row[kept]
         kept = kept[np.arange(len(kept)) - rows.searchsorted(rows) < MAX_TERMS]
@@ -143,7 +121,7 @@ class Clusters:
 
     @cached_property
     def spans(self) -> tuple[Integers, Integers]:
-        """When each cluster was talked about, less stragglers. Documents are in order of time."""
+        """When each cluster was talked about. Documents are in order of time."""
         columns, times = self.members.tocsc(), np.append(self.corpus.documents.times, 0)
         columns.sort_indices()
         counts, rows = np.diff(columns.indptr), np.append(columns.indices, -1)

@@ -45,7 +45,7 @@ def gather(posts: pl.DataFrame, background: Background, known: Sequence[Story] =
         )
         parts.append(named(catalog.stories, places))
         stories.update((story.name, story) for story in catalog.stories)
-        merged = {merge.story: merge.into for merge in catalog.merges}
+        merged = catalog.into
         into = {name: merged.get(target, target) for name, target in into.items()} | merged
         for name in merged:
             del stories[name]

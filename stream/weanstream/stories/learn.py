@@ -22,6 +22,7 @@ from weanstream.stories.catalog import Catalog, Story
 from weanstream.stories.clusters import Clusters, Corpus
 from weanstream.stories.documents import Documents
 from weanstream.stories.match import NOWHERE, Matcher, by_term, hashtag_table, incidence
+from weanstream.stories.merge import merged
 from weanstream.stories.outcome import Seeds, outcome
 from weanstream.stories.terms import Background, Integers, places
 
@@ -50,12 +51,12 @@ def learn(
     terms = np.union1d(documents.terms, by_term(profiles, "shares")[1])
     corpus = Corpus(documents, profiles, terms, background.of(terms))
     clusters, tags = _by_hashtag(catalog.stories, corpus, fewest)
-    clusters = clusters.merged()
+    clusters = merged(clusters)
     clusters, anchors = _with_bursts(clusters)
-    clusters = _with_threads(clusters).merged()
+    clusters = merged(_with_threads(clusters))
 
     certain = clusters
-    widened = _widened(certain, _place(certain, certain)).merged()
+    widened = merged(_widened(certain, _place(certain, certain)))
     targets = np.zeros(len(certain), np.int64)
     targets[certain.seeds] = widened.seeds
     found = _place(widened, certain.joined(targets))

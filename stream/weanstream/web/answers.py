@@ -83,13 +83,13 @@ class Bucket(Mix):
 
 
 class Split(Mix):
-    """The posts of one platform or category."""
+    """The posts of one platform, category, hashtag or thread. A thread is its root's id."""
 
     value: str
 
 
 class Mark(Struct, frozen=True):
-    """An alert. `value` and `baseline` are shares, or posts for a surge.
+    """An alert. `value` and `baseline` are shares, or posts for a surge or a story.
 
     With no `cause` and not `firing`, it was still open when its event's posts ended.
     """
@@ -143,11 +143,20 @@ class Range(Struct):
     end: str
 
 
+class Found(Struct):
+    """A story's key words, the stories that it took in, and TOML that would watch it."""
+
+    words: list[str]
+    merged: list[str]
+    watch_rule: str
+
+
 class Detail(Struct):
     """One event. Empty buckets are left out, and `focus` starts the one to look at first.
 
     `outside` and `undated` count the posts that are in `total` and in no bucket.
     `range` is the one asked for, if it holds posts; otherwise `span` is shown.
+    A story that another took in is answered with that one, which `event` then names.
     """
 
     event: str
@@ -162,6 +171,9 @@ class Detail(Struct):
     alerts: list[PlacedMark]
     platforms: list[Split]
     categories: list[Split]
+    hashtags: list[Split]
+    threads: list[Split]
+    story: Found | None
     labels: Basis | None
 
 

@@ -1,6 +1,7 @@
 """The list of events. Its cost must not grow with their number."""
 
 from collections.abc import Callable, Collection, Sequence
+from typing import cast
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from weanstream.labelling.group import GroupLabels
 from weanstream.methods.model import Model
 from weanstream.pipeline.checks import Checks
 from weanstream.ports import Store
+from weanstream.state.merged import MergedStories
 from weanstream.web import mixes, ranking
 from weanstream.web.answers import (
     Listing,
@@ -17,7 +19,7 @@ from weanstream.web.answers import (
     Summary,
 )
 from weanstream.web.history import History
-from weanstream.web.marks import marks
+from weanstream.web.marks import all_marks
 from weanstream.web.sharing import Rationed
 
 _SPARK_STEPS = 24
@@ -36,7 +38,8 @@ class EventList:
         checks: Checks | None = None,
     ) -> None:
         """`checks` are those of totals that were stored already corrected, as a report's are."""
-        self.labels, self._checks = GroupLabels(state, model_for), checks
+        self.stories = MergedStories(state)
+        self.labels, self._checks = GroupLabels(cast(Store, self.stories), model_for), checks
         self.state = self.labels.state
         self.model_for, self.clock, self._demo = model_for, clock, demo
         self._ranking = Rationed[pl.DataFrame]()
@@ -52,8 +55,8 @@ class EventList:
     def _read_firing(self) -> dict[str, list[Mark]]:
         states = self.state.alert_states(self.state.firing())
         found = {
-            event: [m for m in marks(state, self.clock()) if m.firing]
-            for event, state in states.items()
+            event: [m for m in all_marks(own, self.clock()) if m.firing]
+            for event, own in self.stories.by_whole(states).items()
         }
         return {event: raised for event, raised in found.items() if raised}
 

@@ -1,6 +1,6 @@
 """An event's alerts, as the page marks them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -11,6 +11,7 @@ from weanstream.alerts.state import decode_state, firing_now
 from weanstream.web.answers import Mark, PlacedMark
 from weanstream.web.history import History
 
+_OF_VOLUME = ("surge", "story")
 _CLOSEUP_WINDOWS = 18
 """On each side. So few that `History.readable` leaves them as they are."""
 
@@ -31,8 +32,8 @@ def marks(stored: bytes | None, now: int) -> list[Mark]:
             emotion=alert.emotion,
             firing=alert.id in firing,
             start=alert.window_start,
-            value=alert.posts if alert.kind == "surge" else alert.share,
-            baseline=alert.usual_posts if alert.kind == "surge" else alert.baseline,
+            value=alert.posts if alert.kind in _OF_VOLUME else alert.share,
+            baseline=alert.usual_posts if alert.kind in _OF_VOLUME else alert.baseline,
             posts=alert.posts,
             since=alert.since,
             end=alert.window_end,
@@ -41,6 +42,11 @@ def marks(stored: bytes | None, now: int) -> list[Mark]:
         for alert in state.history
         if alert.state == "firing"
     ]
+
+
+def all_marks(states: Iterable[bytes], now: int) -> list[Mark]:
+    """Of a story and those that it took in."""
+    return sorted((mark for state in states for mark in marks(state, now)), key=lambda m: m.start)
 
 
 def placed(mark: Mark, history: History) -> PlacedMark:

@@ -14,6 +14,8 @@ from weanstream.pipeline.engine import Engine
 from weanstream.runtime.replay import Step
 from weanstream.runtime.worker import wall_clock
 from weanstream.state.memory import MemoryStore
+from weanstream.state.stories import CATALOG
+from weanstream.stories.catalog import Catalog
 from weanstream.web import ranking
 from weanstream.web.answers import Listing
 from weanstream.web.bundle import bundle
@@ -93,6 +95,8 @@ class Report:
     def _store(self, events: Sequence[str]) -> MemoryStore:
         store = MemoryStore()
         store.claim(self._fingerprint)
+        stories = [story for story in self._steps[0].stories.stories if story.name in events]
+        store.swap_document(CATALOG, 0, Catalog(stories).encode(), self._now)
         for step in self._steps:
             members = step.posts.with_columns(pl.col("time").fill_null(UNDATED)).explode("events")
             posts = members.filter(pl.col("events").is_in(events))

@@ -12,7 +12,7 @@ from weanstream.fingerprint import Fingerprint
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
 from weanstream.settings import Windows
-from weanstream.web import graph, mixes
+from weanstream.web import graph, mixes, stories
 from weanstream.web.answers import (
     Bucket,
     Detail,
@@ -26,7 +26,7 @@ from weanstream.web.answers import (
 )
 from weanstream.web.history import History
 from weanstream.web.listing import EventList
-from weanstream.web.marks import compared, focus, marks, milliseconds, placed
+from weanstream.web.marks import all_marks, compared, focus, milliseconds, placed
 from weanstream.web.reasons import Stretch, explain_stretches
 
 
@@ -39,7 +39,7 @@ class Views(EventList):
     """The list, and the views of one event."""
 
     def detail(self, query: EventQuery) -> Detail:
-        event, now = query.event, self.clock()
+        event, now = self.stories.whole(query.event), self.clock()
         model, history = self.history(event)
         alerts = self._marks(event)
         known = history.believable(now)
@@ -54,6 +54,7 @@ class Views(EventList):
         buckets = mixes.buckets(shown, model.estimator)
         undated = history[history.starts <= UNDATED].size if known.start > UNDATED else 0
         splits, check = self.state.splits(event), self.checks([event]).get(event)
+        hashtags = mixes.splits(splits, "hashtag", model.estimator)
         return Detail(
             event=event,
             total=Bucket(
@@ -69,6 +70,9 @@ class Views(EventList):
             alerts=[placed(mark, known) for mark in alerts],
             platforms=mixes.splits(splits, "platform", model.estimator),
             categories=mixes.splits(splits, "category", model.estimator),
+            hashtags=hashtags,
+            threads=mixes.splits(splits, "thread", model.estimator),
+            story=stories.found(self.stories, event, hashtags),
             labels=check.basis if check else None,
         )
 
@@ -121,7 +125,8 @@ class Views(EventList):
         ]
 
     def _marks(self, event: str) -> list[Mark]:
-        return marks(self.state.alert_states([event]).get(event), self.clock())
+        states = self.state.alert_states(list(self.stories.parts([event])))
+        return all_marks(states.values(), self.clock())
 
     def _windows(self) -> Windows:
         fingerprint = self._fingerprint()

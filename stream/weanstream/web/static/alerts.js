@@ -11,6 +11,7 @@ export const alertTitle = ({ kind, emotion }) => t(kind, t(emotion));
 // Only posts can show that an emotion fell, so silence has words of its own.
 function standing({ kind, firing, cause }) {
   if (firing) return "firing";
+  if (kind === "story" && cause === "calm") return "storyOver";
   return kind === "surge" && cause === "calm" ? "surgeOver" : (cause ?? "unresolved");
 }
 
@@ -22,6 +23,7 @@ export function alertBadges(alerts) {
 }
 
 export function alertFigures({ kind, value, baseline }) {
+  if (kind === "story") return posts(value);
   const figure = kind === "surge" ? (number) => posts(Math.round(number)) : percent;
   return kind === "negative" ? figure(value) : t("against", figure(value), figure(baseline));
 }

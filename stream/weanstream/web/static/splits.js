@@ -1,4 +1,4 @@
-// An event's shares by platform and by category.
+// An event's shares by platform and category, and a story's by hashtag and thread.
 
 import { byId, draw, h } from "./dom.js";
 import { LABELS, glyph } from "./emotions.js";
@@ -20,7 +20,9 @@ export function shareBar(shares, labelled) {
   return h("span", { class: "shares", ...role }, LABELS.map(part));
 }
 
-export function drawSplits({ view: { event, platforms, categories } }) {
+export function drawSplits({ view }) {
+  const { event, hashtags, threads, platforms, categories } = view;
+  const groups = { hashtag: hashtags, thread: threads, platform: platforms, category: categories };
   const row = (split) =>
     h(
       "li",
@@ -36,9 +38,9 @@ export function drawSplits({ view: { event, platforms, categories } }) {
     const head = h("div", { class: "head" }, h("h2", { class: "fill" }, t(key)), save);
     return splits.length > 0 && [head, h("ul", {}, splits.map(row))];
   };
-  draw(byId("splits"), [event, platforms, categories], () =>
-    platforms.length + categories.length
-      ? [group("platform", platforms), group("category", categories)]
+  draw(byId("splits"), [event, groups], () =>
+    Object.values(groups).some((splits) => splits.length)
+      ? Object.entries(groups).map(([key, splits]) => group(key, splits))
       : [h("h2", {}, t("platform")), h("p", { class: "note" }, t("noSplits"))],
   );
 }

@@ -145,6 +145,13 @@ const STRINGS = {
 
   platform: ["By platform", "按平台"],
   category: ["By category", "按类别"],
+  hashtag: ["By hashtag", "按话题"],
+  thread: ["By thread (its first post's id)", "按原帖（编号）"],
+  foundStory: ["Found in the feed", "自动发现的事件"],
+  storyWords: ["Words: {0}", "关键词：{0}"],
+  tookIn: ["Includes {0}", "已并入：{0}"],
+  listComma: [", ", "、"],
+  copyRule: ["Copy as watch rule", "复制为监测规则"],
   noSplits: ["These posts name no platform or category.", "这些帖子没有平台或类别信息。"],
 
   alerts: ["Alerts", "告警"],
@@ -157,6 +164,8 @@ const STRINGS = {
   rise: ["{0} rising", "{0}上升"],
   negative: ["{0} stays high", "{0}持续偏高"],
   surge: ["Volume surge", "声量激增"],
+  story: ["New story", "新事件"],
+  storyOver: ["No longer new", "已不再是新事件"],
   since: ["since {0}", "自 {0} 起"],
   against: ["{0}, against {1}", "{0}，基线 {1}"],
 

@@ -6,10 +6,11 @@ import { button, byId, draw, h } from "./dom.js";
 import { LABELS, named } from "./emotions.js";
 import { count, eventName, percent, period, posts } from "./format.js";
 import { eventLink, go, link } from "./route.js";
+import { storyNote } from "./story.js";
 import { t } from "./strings.js";
 
 export function drawSummary({ view, emotion, method }) {
-  const { event, total, alerts } = view;
+  const { event, total, alerts, story } = view;
   const facts = [
     posts(total.posts),
     total.spam > 0 && t("spam", count(total.spam)),
@@ -17,7 +18,7 @@ export function drawSummary({ view, emotion, method }) {
     t("method", t(`${method}Method`)),
   ];
   const exact = link({ span: view.span, q: null, sort: null, from: null, theme: null });
-  draw(byId("summary"), [event, total, alerts, emotion, exact, eventLink(null)], () => [
+  draw(byId("summary"), [event, total, alerts, story, emotion, exact, eventLink(null)], () => [
     h("a", { class: "back", href: eventLink(null), "data-key": "back" }, t("back")),
     h(
       "div",
@@ -28,6 +29,7 @@ export function drawSummary({ view, emotion, method }) {
       briefingButton(),
     ),
     h("p", { class: "note" }, facts.filter(Boolean).join("  ·  ")),
+    storyNote(story),
     h(
       "div",
       { class: "tiles" },
