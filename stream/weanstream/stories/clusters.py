@@ -24,6 +24,9 @@ _ODDS = 3
 """A term must be so much commoner in a cluster than in the rest of the feed, unless it is in much
 of the cluster. Otherwise a feed's own habits of speech would draw all its chatter into a story."""
 _FEW = 20
+_OWNED, _MOST, _OWNING = 1.5, 0.7, 200
+"""A term weighs more if it is in most of a cluster, which has so many more uses of it than all the
+rest of the feed. For now it means that story, whatever it means at other times."""
 _EDGE = 0.05
 """The share of a cluster's documents at each end of its time that count as stragglers."""
 
@@ -74,6 +77,8 @@ class Clusters:
         return int(self.members.shape[1])
 
     def with_seeds(self, members: csr_array) -> Self:
+        if not members.shape[1]:
+            return self
         added = np.arange(len(self), len(self) + members.shape[1])
         both = csr_array(hstack([self.members, members], format="csr"))
         return replace(self, members=both, seeds=np.append(self.seeds, added))
@@ -81,6 +86,8 @@ class Clusters:
     def joined(self, targets: Integers) -> Self:
         """With each cluster made part of its target."""
         kept, numbers = np.unique(targets, return_inverse=True)
+        if np.array_equal(targets, np.arange(len(self))):
+            return self
         members = self.members @ incidence(np.arange(len(self)), numbers, (len(self), len(kept)))
         members.data[:] = 1
         return replace(self, members=members, seeds=numbers[self.seeds])
@@ -102,22 +109,28 @@ class Clusters:
     def telling(self) -> tuple[csr_array, csr_array]:
         """The shares and the weights of each cluster's most telling terms."""
         corpus, carried = self.corpus, self._carried
-        counts = (self.members.T.tocsr() @ corpus.matrix + carried @ corpus.shares).tocoo()
-        sizes = np.asarray(self.members.sum(axis=0) + carried.sum(axis=1))[counts.row]
-        trusted = np.maximum(counts.data - _DISCOUNT, counts.data * (1 - _DISCOUNT)) / (sizes + 1)
-        lengths = np.bincount(counts.row, counts.data / sizes)[counts.row].clip(USUAL_LENGTH)
-        weights = np.log(trusted / (corpus.rates[counts.col] * lengths))
-        own = np.asarray(self.members.sum(axis=0))[counts.row]
-        others = (corpus.counts[counts.col] - counts.data) / (len(corpus.documents) - own + _FEW)
-        distinctive = counts.data / sizes >= np.minimum(_ODDS * others, IN_HASHTAG)
-        repeated = (counts.data > 1) | (sizes < 3)
-        kept = np.flatnonzero((weights >= _LEAST_WEIGHT) & repeated & distinctive)
-        kept = kept[np.lexsort((counts.col[kept], -(trusted * weights)[kept], counts.row[kept]))]
-        rows = counts.row[kept]
-        kept = kept[np.arange(len(kept)) - rows.searchsorted(rows) < MAX_TERMS]
-        at = counts.row[kept], counts.col[kept]
-        shares = counts.data[kept] / sizes[kept]
-        return csr_array((shares, at), counts.shape), csr_array((weights[kept], at), counts.shape)
+        totals = self.members.T.tocsr() @ corpus.matrix
+        totals = totals + carried @ corpus.shares if corpus.earlier else totals
+        own = np.asarray(self.members.sum(axis=0))
+        documents = own + carried.sum(axis=1)
+        lengths = (totals.sum(axis=1) / documents.clip(1e-9)).clip(USUAL_LENGTH)
+        rows = np.arange(len(self)).repeat(np.diff(totals.indptr))
+        repeated = np.flatnonzero(totals.data > (documents >= 3)[rows])
+        rows, terms, counts = rows[repeated], totals.indices[repeated], totals.data[repeated]
+
+        sizes, shares = documents[rows], counts / documents[rows]
+        trusted = np.maximum(counts - _DISCOUNT, counts * (1 - _DISCOUNT)) / (sizes + 1)
+        weights = np.log(trusted / (corpus.rates[terms] * lengths[rows]))
+        others = corpus.counts[terms] - counts
+        elsewhere = others / (len(corpus.documents) - own[rows] + _FEW)
+        distinctive = shares >= np.minimum(_ODDS * elsewhere, IN_HASHTAG)
+        kept = np.flatnonzero((weights >= _LEAST_WEIGHT) & distinctive)
+        weights += _OWNED * ((shares >= _MOST) & (counts >= others + _OWNING))
+
+        kept = kept[np.lexsort((terms[kept], -(trusted * weights)[kept], rows[kept]))]
+        kept = kept[np.arange(len(kept)) - rows[kept].searchsorted(rows[kept]) < MAX_TERMS]
+        at, shape = (rows[kept], terms[kept]), totals.shape
+        return csr_array((shares[kept], at), shape), csr_array((weights[kept], at), shape)
 
     @cached_property
     def spans(self) -> tuple[Integers, Integers]:

@@ -31,14 +31,9 @@ _RETOLD_TERMS, _MOST_RETOLD = 8, 1_000
 _EMOTICON = r"\[[^\[\]\s]{1,8}\]"
 
 
-def hashtag_key(written: pl.Series) -> pl.Series:
-    """Spellings that differ in case, width or script are one hashtag."""
-    return fold(written)
-
-
 def plain(texts: pl.Series) -> pl.Series:
-    """Folded, without names, links, boilerplate and emoticons."""
-    return markup.without_markup(fold(texts)).str.replace_all(_EMOTICON, " ")
+    """Without names, links, boilerplate and emoticons."""
+    return markup.without_markup(texts.str.to_lowercase()).str.replace_all(_EMOTICON, " ")
 
 
 def heads(posts: pl.DataFrame) -> pl.DataFrame:
@@ -82,7 +77,7 @@ class Documents:
     table: pl.DataFrame
     """text, time, posts."""
     hashtags: pl.DataFrame
-    """document (a row of the table), `written`, `key`."""
+    """document (a row of the table), `written`, and `key`, which is that folded."""
     terms: Integers
     matrix: csr_array
     """A row for each document, and a column for each of the terms."""
@@ -93,11 +88,10 @@ class Documents:
         tags = table.select(written=markup.hashtags(pl.col("text")).list.head(MAX_HASHTAGS))
         tagged = tags["written"].list.len() > 0
         bodies = masked_apply(text, tagged, lambda few: few.str.replace_all(markup.HASHTAG, " "))
-        terms, matrix = term_matrix(
-            plain(bodies.str.head(MAX_CHARACTERS)), fold(tags["written"].list.join(" "))
-        )
+        joined = tags["written"].list.join(" ").str.replace_all("\x00", " ", literal=True)
+        terms, matrix = term_matrix(plain(bodies.str.head(MAX_CHARACTERS)), joined)
         flat = tags.with_row_index("document").filter(tagged).explode("written")
-        flat = flat.with_columns(key=hashtag_key(flat["written"]))
+        flat = flat.with_columns(key=fold(flat["written"]))
         return cls(table, flat.unique(["document", "key"], maintain_order=True), terms, matrix)
 
     def without_retellings(self) -> tuple["Documents", Integers]:

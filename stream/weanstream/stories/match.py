@@ -73,7 +73,7 @@ class Scorer:
 
 def incidence(rows: Integers, columns: Integers, shape: tuple[int, int]) -> csr_array:
     """1 at each of these places, however often it is named."""
-    counted = csr_array((np.ones(len(rows)), (rows, columns)), shape)
+    counted = csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
     counted.data[:] = 1
     return counted
 

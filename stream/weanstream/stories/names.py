@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate, islice
 
 from weanstream.stories.catalog import Profile
@@ -11,15 +11,15 @@ from weanstream.text import grammar
 from weanstream.text.normalize import HAN
 from weanstream.text.segment import shared_segmenter
 
-MAX_WORDS = 8
-_TERMS = 40
-_PLACES = 30
+MAX_WORDS = 6
+_TERMS = 24
+FEW_TEXTS = 3
 _LONGEST_WORD = 5
 _CONTEXT = 5
 _LONGEST_NAME = 30
 _USUALLY = 0.7
 _PARTNERS, _JOINED = 5, 0.1
-_HAN = re.compile(f"[{HAN}]")
+_HAN = re.compile(f"[{HAN}]+")
 _HEADLINE = re.compile(r"^.{0,12}?【([^【】]{6,})】")
 _CLAUSE = re.compile(r"(?:[^,，.。!！?？;；:：【】#＃\n]|(?<=\d)[.:](?=\d))+")
 _NOT_NAME = re.compile(r"https?://[!-~]+|@[\w-]+|\[[^\[\]\s]{1,8}\]|[\x00-\x09\x0b-\x1f\u200b]")
@@ -28,16 +28,14 @@ _NOT_NAME = re.compile(r"https?://[!-~]+|@[\w-]+|\[[^\[\]\s]{1,8}\]|[\x00-\x09\x
 def key_words(profile: Profile, texts: Sequence[str]) -> list[str]:
     """The most telling terms, each as the word that it is part of in the plain texts."""
     whole, words = "\n".join(["", *texts, ""]), list[str]()
-    pairs = list(map(spell, profile.terms))
-    # Within one text, the terms that it repeats are its subject.
-    scores = [
-        share * weight * (whole.count(pair) if len(texts) < 3 else 1)
-        for pair, share, weight in zip(pairs, profile.shares, profile.weights, strict=True)
-    ]
-    for at in sorted(range(len(pairs)), key=lambda at: -scores[at])[:_TERMS]:
-        if any(pairs[at] in word for word in words) or pairs[at] not in whole:
+    pairs: Iterable[str] = map(spell, profile.terms)
+    if len(texts) < FEW_TEXTS:
+        # Within one text, the terms that it repeats are its subject.
+        pairs = sorted(pairs, key=lambda pair: -whole.count(pair))
+    for pair in islice(pairs, _TERMS):
+        if any(pair in word for word in words) or pair not in whole:
             continue
-        word = _word(pairs[at], whole)
+        word = _word(pair, whole)
         idle = word in grammar.EMPTY_WORDS or set(word) <= grammar.FUNCTION_CHARACTERS
         if not idle and not any(word in other or other in word for other in words):
             words.append(word)
@@ -55,23 +53,35 @@ def _word(pair: str, whole: str) -> str:
     """
     if pair.isascii():
         return str(Counter(re.findall(f"{pair}[a-z0-9]*", whole)).most_common(1)[0][0])
-    places = [found.start() for found in islice(re.finditer(pair, whole), _PLACES)]
-    enough, start, end = _USUALLY * len(places), 0, len(pair)
-    for step in (-1, 1):
-        for _ in range(_CONTEXT):
-            at = start - 1 if step < 0 else end
-            letter, count = Counter(whole[place + at] for place in places).most_common(1)[0]
-            if count < enough or not _HAN.match(letter):
-                break
-            places = [place for place in places if whole[place + at] == letter]
-            start, end = min(start, at), max(end, at + 1)
-    grown = whole[places[0] + start : places[0] + end]
+    enough = _USUALLY * whole.count(pair)
+    grown, start = _grown(pair, whole, enough)
     tokens = shared_segmenter().jieba.cut(grown, True)
     if len(grown) <= _LONGEST_WORD and not {tokens[0], tokens[-1]} & grammar.FUNCTION_CHARACTERS:
         return str(grown)
     ends = zip(tokens, accumulate(map(len, tokens)), strict=True)
-    token, end = next((token, end) for token, end in ends if end > -start)
-    return str(token) if end >= len(pair) - start else ""
+    token, end = next((token, end) for token, end in ends if end > start)
+    return str(token) if end >= start + len(pair) else ""
+
+
+def _grown(pair: str, whole: str, enough: float) -> tuple[str, int]:
+    """The longest run of Chinese around the pair that occurs often `enough`, and its place there.
+
+    It is tried at the pair's first and last places, since a usual run is nearly always at one.
+    """
+
+    def usual(run: str) -> bool:
+        return bool(_HAN.fullmatch(run)) and (enough < 1 or whole.count(run) >= enough)
+
+    best = pair, 0
+    for place in {whole.find(pair), whole.rfind(pair)}:
+        start, end = place, place + len(pair)
+
+        while place - start < _CONTEXT and usual(whole[start - 1 : end]):
+            start -= 1
+        while end - place < _CONTEXT + len(pair) and usual(whole[start : end + 1]):
+            end += 1
+        best = max(best, (whole[start:end], place - start), key=lambda run: (len(run[0]), run))
+    return best
 
 
 def title(text: str) -> str:

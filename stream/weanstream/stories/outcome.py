@@ -21,9 +21,9 @@ from weanstream.text.spam import is_spam
 
 MAX_HASHTAGS = 200
 MAX_ANCHORS = 20
-_TEXTS = 40
-_CHARACTERS = 160
-_FEW_TEXTS, _MANY = 3, 20
+_TEXTS = 30
+_CHARACTERS = 140
+_MANY = 20
 _NAMING = 5
 _LEADING = 0.12
 """The share of a story's documents that a hashtag needs, to be its name."""
@@ -55,6 +55,7 @@ class _Summary(NamedTuple):
     advert: bool
     hashtag: str | None
     """The most used, in its usual spelling."""
+    key: str | None
     tagged: int | None
 
 
@@ -104,14 +105,14 @@ def _survivor(stories: Sequence[Story], words: Sequence[str], anchors: Sequence[
 
 def _name(summary: _Summary, words: Sequence[str]) -> str:
     hashtag = summary.hashtag or ""
-    if summary.documents < _FEW_TEXTS or not words:
+    if summary.documents < names.FEW_TEXTS or not words:
         lead = summary.texts[0]
         followed = summary.posts > summary.documents
         return (followed and names.title(lead)) or hashtag or names.opening(lead) or "…"
     share = (summary.tagged or 0) / summary.documents
-    folded = fold(pl.Series([hashtag])).item()
-    held = [word in folded for word in words[:_NAMING]]
-    if share >= 0.5 or (held[0] and (share >= _LEADING or any(held[1:]))):
+    held = [word in (summary.key or "") for word in words[:_NAMING]]
+    clues = 2 * held[0] + sum(held[1:]) + (share >= _LEADING)
+    if share >= 0.5 or clues >= 3:
         return hashtag
     return names.phrase(words, summary.texts)
 
@@ -137,7 +138,7 @@ def _summaries(documents: Documents, found: Integers) -> dict[int, _Summary]:
     step = pl.len().over("cluster") // _TEXTS + 1
     sample = placed.filter(pl.int_range(pl.len()).over("cluster") % step == 0)
     sample = sample.with_columns(pl.col("text").str.head(_CHARACTERS))
-    cleaned = plain(sample["text"])
+    cleaned = fold(plain(sample["text"]))
     sample = sample.with_columns(plain=cleaned, advert=is_spam(cleaned))
     sample = sample.sort("posts", descending=True, maintain_order=True)
     texts = sample.group_by("cluster").agg("text", "plain", pl.mean("advert") > 0.5)
@@ -145,7 +146,7 @@ def _summaries(documents: Documents, found: Integers) -> dict[int, _Summary]:
     uses = documents.hashtags.join(placed, "document").group_by("cluster", "key", "written").len()
     uses = uses.with_columns(tagged=pl.sum("len").over("cluster", "key"))
     ranked = uses.sort("tagged", "len", "written", descending=[True, True, False])
-    leading = ranked.unique("cluster", keep="first").select("cluster", "written", "tagged")
+    leading = ranked.unique("cluster", keep="first").select("cluster", "written", "key", "tagged")
 
     table = totals.join(texts, "cluster").join(leading, "cluster", "left")
     rows: list[tuple[Any, ...]] = table.sort("posts", "cluster", descending=[True, False]).rows()

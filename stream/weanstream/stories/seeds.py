@@ -31,9 +31,8 @@ def hashtag_posts(posts: int) -> int:
 def hashtags(documents: Documents, fewest: int) -> pl.Series:
     """The keys of the hashtags with so many posts, but for the habits that are never news."""
     tags = documents.hashtags
-    counted = tags.group_by("key").agg(
-        posts=pl.lit(documents.table["posts"]).gather("document").sum()
-    )
+    uses = tags.with_columns(posts=documents.posts[tags["document"].to_numpy()])
+    counted = uses.group_by("key").agg(pl.sum("posts"))
     keys = counted.filter(pl.col("posts") >= fewest)["key"].sort()
     return keys.filter(~keys.str.contains(_ROUTINE))
 

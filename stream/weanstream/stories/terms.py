@@ -14,6 +14,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
+from weanstream.text.normalize import common_codes
+
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
@@ -44,9 +46,8 @@ def spell(term: int) -> str:
 
 
 def occurrences(texts: pl.Series) -> tuple[Integers, Integers]:
-    """The row and the term of each occurrence in folded texts."""
-    joined = texts.str.join("\x00").item() + "\x00" * _LETTERS
-    codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32)
+    """The row and the term of each occurrence in plain texts."""
+    codes = np.append(common_codes(texts), np.zeros(_LETTERS, np.uint32))
     rows = np.cumsum(codes == 0, dtype=np.int32)
     han = codes - np.uint32(_FIRST_HAN)
     is_han = han < _HAN

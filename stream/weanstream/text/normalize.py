@@ -100,7 +100,11 @@ def _han_only(match: re.Match[str]) -> str:
 def _folded_codes(texts: pl.Series) -> NDArray[np.uint32]:
     """The whole batch as one array of code points, with a zero between texts."""
     texts = texts.cast(pl.String).fill_null("")
-    texts = masked_apply(texts, texts.str.contains(_BEYOND_THE_TABLE), _fold_any)
+    return common_codes(masked_apply(texts, texts.str.contains(_BEYOND_THE_TABLE), _fold_any))
+
+
+def common_codes(texts: pl.Series) -> NDArray[np.uint32]:
+    """The same, folding only width, Latin case and script. The texts must hold no zero."""
     codes = _codes(texts.str.join(_END).item())
     return np.where(codes > 0xFFFF, codes, _folding_table().take(codes, mode="clip"))
 
