@@ -161,6 +161,14 @@ def test_a_story_that_starts_fast_alerts_once_with_its_words_and_first_posts():
     assert (resolved.id, resolved.state) == (fired.id, "resolved")
 
 
+def test_a_story_with_no_words_still_alerts():
+    posts = [post(n, "#7#[怒]", NOON + n, None) for n in range(40)]
+    (alert,) = (
+        a for s in replay(engine_for(), frame(posts)) for a in s.alerts if a.kind == "story"
+    )
+    assert (alert.event, alert.words, len(alert.samples)) == ("7", (), 1)
+
+
 def test_learning_again_from_the_same_pool_keeps_the_stories():
     pool = frame(chatter(400) + news("q", QUAKE, 60) + news("l", LEAK, 40, hashtags=["枫桥泄漏"]))
     catalog, first = learn_pool(Catalog(), pool, len(pool), background())

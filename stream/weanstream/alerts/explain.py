@@ -62,8 +62,8 @@ def introduce(posts: pl.DataFrame, words: Sequence[str]) -> Reasons:
     counts = (int(texts.str.contains(word, literal=True).sum()) for word in words)
     shares = (round(max(count, 1) / max(len(posts), 1), 4) for count in counts)
     shifts = sorted(map(WordShift, words, shares), key=lambda word: -word.shift)
-    telling = texts.str.contains_any(list(words))
-    first = (posts.filter(telling) if telling.any() else posts).unique("text", maintain_order=True)
+    telling = posts.filter(texts.str.contains_any(list(words) or [""]))
+    first = (telling if len(telling) else posts).unique("text", maintain_order=True)
     shown = first.head(_SAMPLES).select(
         "id", iso_time(pl.col("time")), pl.col("text").str.head(_SAMPLE_LENGTH)
     )

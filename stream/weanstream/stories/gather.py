@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from weanstream.prefetch import prefetch_map
 from weanstream.settings import DAY
 from weanstream.stories.catalog import IDLE, Catalog, Story
 from weanstream.stories.documents import Documents, distinct, heads
@@ -37,7 +38,7 @@ def gather(posts: pl.DataFrame, background: Background, known: Sequence[Story] =
     table, which = distinct(head)
     stories = {story.name: story for story in known}
     into, parts = dict[str, str](), [named([], which[:0])]
-    for documents in map(Documents.of, _rounds(table)):
+    for documents in prefetch_map(Documents.of, _rounds(table), 1):
         used, since = set(documents.hashtags["key"]), documents.times[0] - IDLE
         live = [s for s in stories.values() if s.seen >= since or not used.isdisjoint(s.hashtags)]
         catalog, places = learn(
