@@ -93,16 +93,18 @@ def latency(data: Path) -> None:
     """A worker on the in-memory log and store, with 12,000 texts of chatter to learn from."""
     log, store, worker = _worker(_engine())
     stop, now = Event(), wall_clock()
-    thread = Thread(target=worker.run, args=(stop, Health(MemoryMonitor())))
+    thread = Thread(target=worker.run, args=(stop, Health(MemoryMonitor())), daemon=True)
     thread.start()
     chatter = feeds.chatter(data, 15_000)
-    _send(log, _posts(chatter.with_columns(time=now - 3_600_000 + pl.row_index() * 240)))
+    _send(log, _posts(chatter.with_columns(time=now - 3_600_000 + pl.int_range(pl.len()) * 240)))
     time.sleep(20)
     table("Burst, with no hashtags", "Story", "From its 30th post to its alert")
     topics = feeds.topics(data, 0, tagged=0).drop_nulls("truth")
     for topic in feeds.BURSTS:
         known = set(store.firing())
-        burst = topics.filter(truth=topic).head(100).with_columns(time=pl.lit(wall_clock()))
+        burst = (
+            topics.filter(truth=topic).head(100).with_columns(time=pl.lit(wall_clock(), pl.Int64))
+        )
         waiting, began = list(_posts(burst).iter_slices(1)), time.perf_counter()
         while not (new := set(store.firing()) - known - {"_other"}):
             elapsed = time.perf_counter() - began
