@@ -133,3 +133,19 @@ def test_a_raw_feed_has_its_stories_at_once_and_goes_on_finding_them(folder, tmp
         assert totals(client) == {"_other": 300, "岚屿地震": 40}
         write(folder / "a.jsonl", frame(news("l", LEAK, 20, hashtags=["枫桥泄漏"])))
         wait_for(lambda: totals(client).get("枫桥泄漏") == 20, "the new story")
+
+
+def test_stories_are_found_at_the_start_and_later_and_outlast_a_restart(folder, tmp_path):
+    def tagged(tag, texts, first):
+        varied = [f"#{tag}#{text}，第{n}楼" for n in range(20) for text in texts]
+        return posts_of("", varied, windows(first, first + 2, 40)).with_columns(events=None)
+
+    command = "serve", folder, "--state", tmp_path / "state"
+    write(folder / "a.jsonl", tagged("青禾镇救援", CALM, 0))
+    with listening(*command) as client:
+        assert totals(client) == {"青禾镇救援": 120}
+        write(folder / "a.jsonl", tagged("菜价飞涨", ANGRY, 3))
+        wait_for(lambda: totals(client).get("菜价飞涨") == 120, "the second story")
+        before = totals(client)
+    with listening(*command) as client:
+        assert totals(client) == before

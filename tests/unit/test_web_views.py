@@ -12,10 +12,22 @@ from hypothesis import strategies as st
 from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.served import ANGRY, CALM, NOW, WINDOW, engine, flare_up, posts_of, views_of, windows
+from tests.served import (
+    ANGRY,
+    CALM,
+    NOW,
+    WINDOW,
+    add,
+    engine,
+    flare_up,
+    posts_of,
+    views_of,
+    windows,
+)
 from weanstream.errors import StateError
 from weanstream.records import BEIJING_OFFSET, EDGES, LABELS, WORDS
 from weanstream.settings import DAY, HOUR, MINUTE, SECOND
+from weanstream.state.memory import MemoryStore
 from weanstream.web.answers import EventQuery, ListQuery, NetworkQuery, ReasonsQuery
 from weanstream.web.demo.story import START
 from weanstream.web.graph import network_of
@@ -23,6 +35,7 @@ from weanstream.web.history import History
 from weanstream.web.metrics import EventMetrics
 from weanstream.web.scorers import Scorers
 from weanstream.web.sharing import FRESH, SharedAnswers
+from weanstream.web.views import Views
 
 
 @pytest.fixture(scope="module")
@@ -196,3 +209,19 @@ def test_viewers_share_an_answer_for_a_moment_but_no_failure():
         shared.get("q", lambda: 1 / 0)
     shared.get("q", work)
     assert asked == [0, FRESH]
+
+
+def test_a_long_event_is_read_again_for_the_list_only_now_and_then(monkeypatch):
+    monkeypatch.setattr("weanstream.web.listing._LONG", 2)
+    store, now = MemoryStore(), [NOW]
+    views = Views(store, lambda _: engine().model, lambda: now[0])
+
+    def listed_after_more_posts():
+        for event, last in (("long", 2), ("short", 0)):
+            add(store, posts_of(event, CALM, windows(0, last, 1)))
+        return {row.event: row.posts for row in views.listing(ListQuery()).events}
+
+    assert listed_after_more_posts() == {"long": 3, "short": 1}
+    assert listed_after_more_posts() == {"long": 3, "short": 2}
+    now[0] += 3
+    assert listed_after_more_posts() == {"long": 9, "short": 3}

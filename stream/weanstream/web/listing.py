@@ -23,6 +23,8 @@ from weanstream.web.marks import all_marks
 from weanstream.web.sharing import Rationed
 
 _SPARK_STEPS = 24
+_LONG = 5_000
+"""Windows. Reading more is dear, so the list keeps them: a second for every thousand."""
 
 
 class EventList:
@@ -44,6 +46,8 @@ class EventList:
         self.model_for, self.clock, self._demo = model_for, clock, demo
         self._ranking = Rationed[pl.DataFrame]()
         self._firing = Rationed[dict[str, list[Mark]]]()
+        self._long: dict[str, tuple[int, History]] = {}
+        """Each with the time until which it is used."""
 
     def checks(self, events: Sequence[str]) -> Checks:
         return self._checks or self.labels.checks(events)
@@ -96,7 +100,7 @@ class EventList:
         self, fingerprint: Fingerprint, events: Sequence[str], alerts: dict[str, list[Mark]]
     ) -> list[Summary]:
         estimator, now = self.model_for(fingerprint).estimator, self.clock()
-        histories = History.by_event(self.state.timelines(events), fingerprint.window)
+        histories = self._histories(events, fingerprint.window, now)
         rows, checks = [], self.checks(events)
         for event in filter(histories.__contains__, events):
             raised = alerts.get(event, [])
@@ -107,3 +111,13 @@ class EventList:
             basis = check.basis if check else None
             rows.append(Summary(**total, event=event, volume=volume, alerts=raised, labels=basis))
         return rows
+
+    def _histories(self, events: Sequence[str], window: int, now: int) -> dict[str, History]:
+        kept = {event: held for event, held in self._long.items() if now < held[0]}
+        unread = [event for event in events if event not in kept]
+        found = History.by_event(self.state.timelines(unread), window)
+        long = {
+            event: (now + len(each), each) for event, each in found.items() if len(each) > _LONG
+        }
+        self._long = kept | long
+        return {event: history for event, (_, history) in kept.items()} | found
