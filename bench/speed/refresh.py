@@ -59,9 +59,7 @@ def warm_refresh(data: Path, scratch: Path) -> None:
 
 def floor(data: Path, scratch: Path) -> None:
     """CPU time for each stage in turn, beside the least that any pipeline must spend."""
-    table(
-        "CPU per post, µs", "Floor: decode, segment, encode", "Decode", "Read", "Classifier", "Rest"
-    )
+    table("CPU per post, µs", "Floor: decode, segment, encode", "Decode", "Read, classify", "Rest")
     engine = Engine(Model.load(Scoring()), Windows())
 
     def cost(work, batches):
@@ -82,7 +80,7 @@ def floor(data: Path, scratch: Path) -> None:
     for name in STREAMS:
         batches = [lines(part) for part in stream(data, name).tail(POSTS).iter_slices(20_000)]
         decode, posts = cost(lambda batch: decode_messages(batch).posts, batches)
-        read, readings = cost(lambda batch: engine.model.reader.read(batch["text"]), posts)
-        prior, _ = cost(engine.model.evidence, readings)
-        rest = cost(whole, [pl.concat(posts)])[0] - read - prior
-        row(name, *(f"{x:.1f}" for x in (cost(least, batches)[0], decode, read, prior, rest)))
+        cost(engine.read, posts)  # a word is dearer the first time that it is met
+        read, _ = cost(engine.read, posts)
+        rest = cost(whole, [pl.concat(posts)])[0] - read
+        row(name, *(f"{x:.1f}" for x in (cost(least, batches)[0], decode, read, rest)))
