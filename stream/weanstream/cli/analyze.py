@@ -49,6 +49,7 @@ def analyze(
     from weanstream.files.staging import staged
     from weanstream.methods.model import Model
     from weanstream.pipeline.engine import Engine
+    from weanstream.runtime.readers import Readers
     from weanstream.runtime.replay import replay
     from weanstream.watchlist import parse_watchlist
 
@@ -57,7 +58,7 @@ def analyze(
     engine = Engine(Model.load(scoring), windows, parse_watchlist(config))
     listeners: list[Callable[[Step], None]] = []
     sheet = given(labels)
-    with staged([*files, *filter(None, [labels])]) as staging:
+    with staged([*files, *filter(None, [labels])]) as staging, Readers(engine, scoring) as readers:
         tables = output and Output(output, staging, engine)
         if tables:
             listeners.append(tables.add)
@@ -79,10 +80,11 @@ def analyze(
         elif summary is False or not output:
             listeners.append(_printer(engine, finish=bool(staging.drafts)))
 
-        loaded = load(files, reading, set_aside, keep_rows=bool(tables and tables.needs_rows))
+        keep_rows = bool(tables and tables.needs_rows)
+        loaded = load(files, reading, set_aside, keep_rows=keep_rows, on_rows=readers.expect)
         with progress("Scoring", len(loaded.posts)) as advance:
             done = 0
-            for step in labelled(engine, replay(engine, loaded.posts), sheet):
+            for step in labelled(engine, replay(engine, loaded.posts, readers), sheet):
                 for listener in listeners:
                     listener(step)
                 advance(done := done + len(step.posts))

@@ -66,7 +66,12 @@ def progress(task: str, total: int | None = None) -> Iterator[Callable[[int], No
 
 
 def load(
-    files: Sequence[Path], reading: Reading, set_aside: Path | None, *, keep_rows: bool = False
+    files: Sequence[Path],
+    reading: Reading,
+    set_aside: Path | None,
+    *,
+    keep_rows: bool = False,
+    on_rows: Callable[[int], object] = lambda _: None,
 ) -> "Loaded":
     """Raises, after giving the account, if there were rows and none of them was a post."""
     from weanstream.files import read_posts
@@ -75,7 +80,12 @@ def load(
     # Staged on its own, since a run that fails for these rows is the one that needs their list.
     with staged(files) as staging, progress("Reading") as advance:
         draft = set_aside and staging.draft(set_aside)
-        loaded = read_posts(files, reading, keep_rows=keep_rows, progress=advance)
+        loaded = read_posts(
+            files,
+            reading,
+            keep_rows=keep_rows,
+            progress=lambda rows: (advance(rows), on_rows(rows)),
+        )
         if draft:
             loaded.account.set_aside_rows.write_ndjson(draft)
     if loaded.account.verdict:  # said before any result

@@ -24,6 +24,7 @@ from weanstream.pipeline.samples import is_sample
 from weanstream.pipeline.stories import assign_file
 from weanstream.prefetch import prefetch_map
 from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
+from weanstream.runtime.readers import Readers
 from weanstream.stories.catalog import Catalog
 
 BATCH_BYTES = 2_500_000
@@ -31,7 +32,6 @@ BATCH_BYTES = 2_500_000
 
 _BYTES_PER_POST = 30
 _PERIODS = 2
-_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -134,14 +134,18 @@ def _batches(posts: pl.DataFrame) -> list[pl.Series]:
     return [order[start:end] for start, end in pairwise([0, *cuts.tolist(), len(order)])]
 
 
-def replay(engine: Engine, posts: pl.DataFrame) -> Iterator[Step]:
+def replay(engine: Engine, posts: pl.DataFrame, readers: Readers | None = None) -> Iterator[Step]:
     """POSTS with distinct ids, in any order. Other columns come back on the scored posts."""
-    posts, stories = assign_file(posts, engine.assigner)
+    if readers is None:
+        with Readers(engine) as readers:
+            yield from replay(engine, posts, readers)
+        return
     if posts.is_empty():
         return
-    batches = _batches(posts)
-    threads = min(_THREADS, pl.thread_pool_size())
-    observed = prefetch_map(lambda rows: engine.observe(posts[rows]), batches, threads)
+    batches, texts = _batches(posts), posts.select("id", "author", "text")
+    read = readers.read(texts[rows] for rows in batches)
+    posts, stories = assign_file(posts, engine.assigner)
+    observed = map(engine.observe, (posts[rows] for rows in batches), read)
     # Each batch's networks reach into the batches before, but are solved apart from them.
     scored = prefetch_map(operator.call, map(_Networks(engine).scoring, observed), 1)
     following = (posts["time"].gather(rows[:1]) for rows in [*batches[1:], batches[0].clear()])
