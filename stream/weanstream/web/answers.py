@@ -17,11 +17,11 @@ Span = Literal["peak", "6h", "1d", "7d", "all"]
 Sort = Literal["trending", "negative", "posts"]
 ByLabel = dict[str, float]
 
-_Event = Annotated[str, Meta(min_length=1, max_length=1_000, description="The event's name.")]
-_Time = Annotated[datetime, Meta(tz=True, description="With an offset; write its + as %2B.")]
+EventName = Annotated[str, Meta(min_length=1, max_length=1_000, description="The event's name.")]
+Time = Annotated[datetime, Meta(tz=True, description="With an offset; write its + as %2B.")]
 
 
-_Revision = Annotated[
+Revision = Annotated[
     int, Meta(description="Any number. Answers are shared only among askers who give the same.")
 ]
 _YEARS = range(1971, 9999)
@@ -37,9 +37,9 @@ class ListQuery(Struct, forbid_unknown_fields=True):
 
 
 class _StretchQuery(Struct, forbid_unknown_fields=True):
-    event: _Event
-    start: _Time | None = None
-    end: _Time | None = None
+    event: EventName
+    start: Time | None = None
+    end: Time | None = None
 
     def __post_init__(self) -> None:
         if self.start and self.end and self.end <= self.start:
@@ -57,11 +57,11 @@ class EventQuery(_StretchQuery):
 
 class ReasonsQuery(_StretchQuery):
     alert: Annotated[str, Meta(description="An alert's id, to compare with its baseline.")] = ""
-    revision: _Revision = 0
+    revision: Revision = 0
 
 
 class NetworkQuery(_StretchQuery):
-    revision: _Revision = 0
+    revision: Revision = 0
 
 
 class Mix(Struct):

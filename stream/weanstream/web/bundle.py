@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 _STATIC = Path(__file__).with_name("static")
-_STYLES = ("theme.css", "layout.css", "views.css", "briefing.css")
+_STYLES = ("theme.css", "layout.css", "views.css", "briefing.css", "labels.css")
 
 
 def _data_url(kind: str, content: bytes) -> str:

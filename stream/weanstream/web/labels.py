@@ -16,9 +16,7 @@ from weanstream.labelling.sheet import COLUMNS, DRAWN, write_sheet
 from weanstream.labelling.stored import Label, change_labels
 from weanstream.pipeline.checks import BY_HAND, Basis
 from weanstream.records import floor_time
-from weanstream.web.answers import _Event as EventName
-from weanstream.web.answers import _Revision as Revision
-from weanstream.web.answers import _Time as Time
+from weanstream.web.answers import EventName, Revision, Time
 from weanstream.web.briefing import File
 from weanstream.web.marks import milliseconds
 from weanstream.web.views import Views

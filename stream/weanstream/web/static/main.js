@@ -6,6 +6,7 @@ import { addressOf, choose } from "./choice.js";
 import { byId, draw, h } from "./dom.js";
 import { eventName } from "./format.js";
 import { applyPreferences, drawBar, drawFailure, onSystemTheme } from "./frame.js";
+import { drawLabels } from "./labels.js";
 import { drawList, followSearch, keepPlace, loadList, whyEmpty } from "./list.js";
 import { drawNetwork } from "./network.js";
 import { drawReasons } from "./reasons.js";
@@ -20,6 +21,7 @@ import { drawTimeline } from "./timeline.js";
 /** Each is given the choice of `choice.js`. One that asks for more data uses `drawAnswer`. */
 const PANELS = [
   drawSummary,
+  drawLabels,
   drawTimeline,
   drawReasons,
   drawNetwork,
@@ -102,6 +104,7 @@ function follow() {
 }
 
 addEventListener("hashchange", follow);
+addEventListener("written", poll);
 addEventListener("afterprint", refresh);
 addEventListener("resize", () => {
   clearTimeout(resizing);

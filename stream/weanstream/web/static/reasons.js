@@ -5,6 +5,7 @@ import { overlap, rangeOf } from "./choice.js";
 import { button, byId, draw, drawAnswer, h } from "./dom.js";
 import { glyph } from "./emotions.js";
 import { moment, percent, period, posts } from "./format.js";
+import { corrector, labelsRevision } from "./labels.js";
 import { source } from "./source.js";
 import { t } from "./strings.js";
 import { moveBy, neighbour } from "./timeline.js";
@@ -15,7 +16,7 @@ export function drawReasons(choice) {
   const subject = { event: view.event, ...stretch, alert: alert?.id };
   // Explaining reads the posts again, so it is asked for only when the posts up to its end change.
   const later = view.buckets.filter(({ start }) => Date.parse(start) >= Date.parse(stretch.end));
-  const revision = later.reduce((left, bucket) => left - bucket.posts, view.total.posts);
+  const revision = later.reduce((left, bucket) => left - bucket.posts, view.total.posts + labelsRevision(view));
   const answer = source.ask("reasons", { ...subject, revision });
   return drawAnswer(byId("reasons"), subject, answer, (found) => show(choice, found));
 }
@@ -60,7 +61,7 @@ function show(choice, reasons) {
       { class: `columns ${emotion}` },
       mix?.posts > 0 ? standing(mix, reasons?.baseline, emotion) : h("div"),
       found
-        ? [words(found.words, reasons.baseline), samples(found.samples, found.words)]
+        ? [words(found.words, reasons.baseline), samples(view.event, found)]
         : h("p", { class: "note" }, t(missing)),
     ),
   ]);
@@ -113,13 +114,18 @@ function words(shifts, baseline) {
   );
 }
 
-function samples(found, shifts) {
-  const row = ({ text, created_at }) =>
+function samples(event, { samples: found, words: shifts }) {
+  const row = ({ id, text, created_at }) =>
     h(
       "li",
       {},
       h("q", {}, marked(text, shifts)),
-      created_at && h("time", { class: "note" }, moment(created_at)),
+      h(
+        "div",
+        { class: "correctable" },
+        created_at && h("time", { class: "note" }, moment(created_at)),
+        corrector(event, { id, created_at }),
+      ),
     );
   return h(
     "div",

@@ -11,13 +11,15 @@ export class Failure extends Error {
   }
 }
 
-export async function request(path, parameters, timeout = TIMEOUT) {
+export async function request(path, parameters, timeout = TIMEOUT, body = undefined) {
   const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
   // In this tab only, and never in an address, where logs and shared links would keep it.
   const token = sessionStorage.getItem("token");
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   const signal = AbortSignal.timeout(timeout);
-  const response = await fetch(`api/${path}?${query}`, { headers, signal });
+  if (body) headers["Content-Type"] = "application/json";
+  const sent = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers, signal };
+  const response = await fetch(`api/${path}?${query}`, sent);
   if (!response.ok) throw new Failure(response.status, (await response.json()).error);
   return response;
 }
@@ -56,6 +58,7 @@ export function server() {
   return {
     live: true,
     ask,
+    write: (path, body) => request(path, {}, TIMEOUT, body),
     latency: () => latency,
     forget() {
       for (const [path, { lasting }] of kept) if (!lasting) kept.delete(path);

@@ -143,6 +143,35 @@ const STRINGS = {
     "暂无网络：这段时间保留的帖子太少。",
   ],
 
+  labels: ["Labels", "标注核验"],
+  unchecked: [
+    "These shares are the model's alone. Label some random posts to correct them.",
+    "以上占比仅来自模型。标注一些随机帖子即可校正。",
+  ],
+  checked: [
+    "Corrected from {0} random labels ({1}). The model agreed on {2}. The widest 95% interval is ±{3} points.",
+    "已按 {0} 条随机标注（{1}）校正，模型与之一致的占 {2}。最宽的 95% 区间为 ±{3} 个百分点。",
+  ],
+  tooFewLabels: [
+    "Random labels so far: {0} ({1}). From {2} on, they correct the whole event.",
+    "已有 {0} 条随机标注（{1}），满 {2} 条后校正整个事件。",
+  ],
+  otherLabels: [" Other posts corrected: {0}.", "另更正了 {0} 条帖子。"],
+  byHand: ["by hand", "人工标注"],
+  byModel: ["model-labelled", "模型标注"],
+  check: ["Label random posts", "标注随机帖子"],
+  stopCheck: ["Done", "完成"],
+  undo: ["Undo", "撤销"],
+  correct: ["Correct…", "更正…"],
+  saveLabels: ["Save this event's labels as a sheet", "保存该事件的标注表"],
+  notSaved: ["That did not work: {0}", "操作未成功：{0}"],
+  noText: ["(The author wrote nothing.)", "（作者没有写任何内容。）"],
+  noneToLabel: ["No more stored posts can be drawn.", "没有更多可抽取的留存帖子。"],
+  howToLabel: [
+    "Label what the author expresses. Sarcasm takes the emotion that is meant; praise and good wishes are love; news and bare reposts are neutral.",
+    "标注作者表达的情绪：讽刺按本意；赞美和祝愿是喜爱；新闻和单纯的转发是中性。",
+  ],
+
   platform: ["By platform", "按平台"],
   category: ["By category", "按类别"],
   hashtag: ["By hashtag", "按话题"],

@@ -18,7 +18,8 @@ export function drawSummary({ view, emotion, method }) {
     t("method", t(`${method}Method`)),
   ];
   const exact = link({ span: view.span, q: null, sort: null, from: null, theme: null });
-  draw(byId("summary"), [event, total, alerts, story, emotion, exact, eventLink(null)], () => [
+  const inputs = [event, total, view.labels, alerts, story, emotion, exact, eventLink(null)];
+  draw(byId("summary"), inputs, () => [
     h("a", { class: "back", href: eventLink(null), "data-key": "back" }, t("back")),
     h(
       "div",
@@ -33,7 +34,7 @@ export function drawSummary({ view, emotion, method }) {
     h(
       "div",
       { class: "tiles" },
-      LABELS.map((label) => tile(label, total.shares[label], label === emotion)),
+      LABELS.map((label) => tile(label, view, label === emotion)),
     ),
     h(
       "p",
@@ -44,8 +45,13 @@ export function drawSummary({ view, emotion, method }) {
   ]);
 }
 
-function tile(label, share, chosen) {
-  const face = [named(label), h("strong", {}, percent(share))];
+function tile(label, { total: { shares, low, high }, labels }, chosen) {
+  const interval = `${(100 * low[label]).toFixed(1)}–${(100 * high[label]).toFixed(1)}%`;
+  const face = [
+    named(label),
+    h("strong", {}, percent(shares[label])),
+    labels?.corrected && h("span", { class: "note interval" }, interval),
+  ];
   // No word makes a post neutral, so there is nothing to explain.
   if (label === "neutral") return h("div", { class: "tile neutral" }, face);
   const choose = { "aria-pressed": String(chosen), onclick: () => go({ emotion: label }) };
