@@ -44,7 +44,7 @@ def topics(data: Path, half: int | None, tagged: float = 1 / 3) -> pl.DataFrame:
     posts = _read(data, "trending-2023")
     if half is not None:
         posts = posts.filter(stable_hash(posts["truth"]) // 2**31 == half)
-    kept = stable_hash(posts["id"]) < tagged * 2**32
+    kept = stable_hash(posts["id"]) / 2**32 < tagged
     bare = posts["text"].str.replace_all(HASHTAG, " ").str.strip_chars()
     return _among_chatter(data, posts.with_columns(text=posts["text"].zip_with(kept, bare)))
 
@@ -68,7 +68,6 @@ def _morning(data: Path) -> pl.DataFrame:
 FEEDS: dict[str, Callable[[Path], pl.DataFrame]] = {
     "trending-2023, second half": partial(topics, half=1),
     "trending-2023, second half, no hashtags": partial(topics, half=1, tagged=0),
-    "firehose-2014-03": partial(_read, name="firehose-2014-03"),
     "threads of 2013-03": partial(
         month, month="2013-03", event="李天一案", pattern="李天一|李双江"
     ),
@@ -79,6 +78,7 @@ FEEDS: dict[str, Callable[[Path], pl.DataFrame]] = {
     "trending-2023, whole": partial(topics, half=None),
     "messi-hk-2024 among chatter": partial(one_event, name="messi-hk-2024"),
     "messi-hk-2024 among ten times as much": partial(one_event, name="messi-hk-2024", times=10),
+    "firehose-2014-03": partial(_read, name="firehose-2014-03"),
     "firehose-2012-08": partial(_read, name="firehose-2012-08"),
     "threads of 2012-09": partial(month, month="2012-09", event="钓鱼岛", pattern="钓鱼岛|保钓"),
 }

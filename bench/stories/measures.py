@@ -98,8 +98,9 @@ def latency(data: Path) -> None:
     chatter = feeds.chatter(data, 15_000)
     _send(log, _posts(chatter.with_columns(time=now - 3_600_000 + pl.int_range(pl.len()) * 240)))
     time.sleep(20)
-    table("Burst, with no hashtags", "Story", "From its 30th post to its alert")
-    topics = feeds.topics(data, 0, tagged=0).drop_nulls("truth")
+    table("Burst, with its # marks taken out", "Story", "From its 30th post to its alert")
+    topics = feeds.topics(data, 0, tagged=1).drop_nulls("truth")
+    topics = topics.with_columns(pl.col("text").str.replace_all("#", " "))
     for topic in feeds.BURSTS:
         known = set(store.firing())
         burst = (

@@ -42,6 +42,16 @@ def test_bursts_with_no_hashtag_become_stories_named_by_their_words():
     assert counts(events, "c") == {"_other": 600}
 
 
+def test_a_burst_is_found_from_its_first_posts_in_a_busy_feed():
+    letters, chance = [chr(code) for code in range(0x3400, 0x4C00)], random.Random(0)
+    busy = [
+        post(f"c{n}", "".join(chance.choices(letters, k=200)), NOON + n * 200, None)
+        for n in range(5_000)
+    ]
+    events = events_of(busy + news("q", QUAKE, 28, NOON + 700_000, every=1_000))
+    assert counts(events, "q") == {"岚屿地震": 28}
+
+
 def test_hashtags_about_one_matter_merge_and_draw_in_untagged_posts():
     tagged = news("q", QUAKE, 45, hashtags=["岚屿地震", "岚屿地震", "为岚屿祈福"])
     other = news("l", LEAK, 30, hashtags=["枫桥化工厂泄漏"])

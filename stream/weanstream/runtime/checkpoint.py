@@ -7,6 +7,7 @@ nothing. `runtime.consumer` takes batches through the steps.
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 
 import polars as pl
@@ -61,8 +62,6 @@ class Checkpoint:
         self._outputs = outputs
         self._vocabulary = Vocabulary(ports.store)
         self._catalog = StoredCatalog(ports.store)
-        self._has_stories = bool(self._catalog.current().catalog.stories)
-        """Then a post that names its event may be naming a story."""
         self._dates = DateCheck(engine.watchlist.default.max_age, ports.monitor)
         self._neighbours = Neighbours()
         self._warned = 0
@@ -166,6 +165,11 @@ class Checkpoint:
         scored = self._score(self._engine.observe(posts))
         taken = scored.filter(~pl.int_range(pl.len()).is_in(list(self._send(scored))))
         return self._commit(taken, known, [], now) is not None
+
+    @cached_property
+    def _has_stories(self) -> bool:
+        """At the first batch. If so, a post that names its event may be naming a story."""
+        return bool(self._catalog.current().catalog.stories)
 
     def _send(self, scored: pl.DataFrame) -> dict[int, str]:
         keys = ("post:" + scored["id"]).cast(pl.Binary).to_list()

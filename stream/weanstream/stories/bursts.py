@@ -21,6 +21,9 @@ _FEWEST_DOCUMENTS = 3
 _USUAL_LIFT = 10
 """Feeds differ, so a term may be this much commoner than in the background with no news."""
 _LEAST_SURPRISE = 5
+_STRETCHES, _STRETCH_TERMS = 16, 15_000
+_SUDDEN = 25
+"""Documents in a stretch. With fewer, the aspects of one event would each begin a story."""
 _MOST_CANDIDATES = 1_500
 _COMPANION_SHARE, _COMPANION_WEIGHT, _COMPANION_ODDS = 0.15, 2.0, 2.5
 _COHESION = 2.5
@@ -34,7 +37,7 @@ def find_bursts(documents: Documents, rates: Floats, free: Mask) -> list[tuple[i
     rows = np.flatnonzero(free)
     presence = documents.presence[rows]
     counts = np.asarray(presence.sum(axis=0))
-    expected = rates * max(presence.nnz, 1)
+    expected = _expected(presence, counts, rates)
     surprise = _surprise(counts, expected)
     enough = (counts >= _FEWEST_DOCUMENTS) & (documents.posts[rows] @ presence >= BURST_POSTS)
     candidates = np.flatnonzero(enough & (surprise >= _LEAST_SURPRISE))
@@ -60,6 +63,19 @@ def find_bursts(documents: Documents, rates: Floats, free: Mask) -> list[tuple[i
             taken[left] = True
             found.append((term, rows[left]))
     return found
+
+
+def _expected(presence: csr_array, counts: Floats, rates: Floats) -> Floats:
+    """Each term's count in chatter. If it has most of its uses in a short stretch of the feed,
+    that alone is counted, or a busy feed would drown a burst's first few dozen posts."""
+    expected = rates * max(presence.nnz, 1)
+    if (count := min(_STRETCHES, presence.nnz // _STRETCH_TERMS)) > 2:
+        parts = np.array_split(presence.indices, count)
+        before, most = np.zeros(len(rates)), np.zeros(len(rates))
+        for uses in (np.bincount(part, minlength=len(rates)) for part in parts):
+            before, most = uses, np.maximum(most, before + uses)
+        expected *= np.where(most >= np.maximum(0.8 * counts, _SUDDEN), 2 / count, 1)
+    return expected
 
 
 def _surprise(count: Floats | int, expected: Floats) -> Floats:

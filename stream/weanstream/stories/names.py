@@ -121,7 +121,7 @@ def phrase(words: Sequence[str], texts: Sequence[str]) -> str:
         Counter(re.findall(re.escape(word), whole, re.IGNORECASE) or [word]).most_common(1)[0][0]
         for word in words[:_PARTNERS]
     )
-    joined = [pair for other in others for pair in (first + other, other + first)]
+    joined = [_joined(*pair) for other in others for pair in ((first, other), (other, first))]
     usual = max(joined, key=whole.count, default=first)
     if whole.count(usual) >= max(1, _JOINED * whole.count(first)) or not others:
         return str(usual)
@@ -129,6 +129,15 @@ def phrase(words: Sequence[str], texts: Sequence[str]) -> str:
     before = sum(0 <= text.find(second) < text.find(first) for text in texts)
     after = sum(0 <= text.find(first) < text.find(second) for text in texts)
     return f"{second} {first}" if before > after else f"{first} {second}"
+
+
+def _joined(first: str, second: str) -> str:
+    """
+    >>> _joined("青禾镇", "镇政府")
+    '青禾镇政府'
+    """
+    shared = max(size for size in range(len(second)) if first.endswith(second[:size]))
+    return first + second[shared:]
 
 
 def unique(name: str, taken: Container[str]) -> str:
