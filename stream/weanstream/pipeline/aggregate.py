@@ -23,7 +23,7 @@ DIMENSIONS = {
     "platform": Dimension("platform", 64),
     "category": Dimension("category", 64),
     "region": Dimension("region", 64),
-    "hashtag": Dimension("hashtags", 200, "in_story"),
+    "hashtag": Dimension("hashtags", 1_000, "in_story"),
     "thread": Dimension("root_id", 200, "in_story"),
 }
 """The ways in which every window is split. A name holds no colon."""

@@ -71,7 +71,7 @@ def _expected(presence: csr_array, counts: Floats, rates: Floats) -> Floats:
     expected = rates * max(presence.nnz, 1)
     if (count := min(_STRETCHES, presence.nnz // _STRETCH_TERMS)) > 2:
         parts = np.array_split(presence.indices, count)
-        before, most = np.zeros(len(rates)), np.zeros(len(rates))
+        before = most = np.bincount(parts[0][:0], minlength=len(rates))
         for uses in (np.bincount(part, minlength=len(rates)) for part in parts):
             before, most = uses, np.maximum(most, before + uses)
         expected *= np.where(most >= np.maximum(0.8 * counts, _SUDDEN), 2 / count, 1)

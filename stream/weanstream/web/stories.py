@@ -26,10 +26,10 @@ def watch_rule(name: str, words: Sequence[str], hashtags: Sequence[str]) -> str:
     >>> print(watch_rule("岚屿地震", ["岚屿", "余震"], ["岚屿地震", "平安"]))
     [[watch]]
     name = "岚屿地震"
-    any = ["岚屿", "平安"]
+    any = ["岚屿", "#平安"]
     # Its other words: "余震"
     """
-    more = [tag for tag in hashtags if not words or words[0] not in tag.lower()][:_HASHTAGS]
+    more = [f"#{tag}" for tag in hashtags if not words or words[0] not in tag.lower()][:_HASHTAGS]
     lines = ["[[watch]]", f"name = {_quoted([name])}"]
     lines.append(f"any = [{_quoted([*words[:1], *more] or [name])}]")
     if words[1:]:

@@ -23,11 +23,12 @@ export function shareBar(shares, labelled) {
 export function drawSplits({ view }) {
   const { event, hashtags, threads, platforms, categories } = view;
   const groups = { hashtag: hashtags, thread: threads, platform: platforms, category: categories };
+  const name = ({ value }) => (value === "_other" ? t("otherValues") : value);
   const row = (split) =>
     h(
       "li",
       {},
-      h("span", { class: "name", title: split.value }, split.value),
+      h("span", { class: "name", title: name(split) }, name(split)),
       h("span", { class: "note" }, posts(split.posts)),
       shareBar(split.shares, true),
     );

@@ -176,6 +176,7 @@ const STRINGS = {
   category: ["By category", "按类别"],
   hashtag: ["By hashtag", "按话题"],
   thread: ["By thread (its first post's id)", "按原帖（编号）"],
+  otherValues: ["Others", "其他"],
   foundStory: ["Found in the feed", "自动发现的事件"],
   storyWords: ["Words: {0}", "关键词：{0}"],
   tookIn: ["Includes {0}", "已并入：{0}"],
