@@ -2,7 +2,6 @@
 
 import gc
 import sys
-from collections.abc import Iterable
 from importlib import import_module
 
 import typer
@@ -48,7 +47,7 @@ def _root(
     """
 
 
-def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+def build_app() -> typer.Typer:
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -57,16 +56,16 @@ def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name in commands:
+    for name in COMMANDS:
         module = import_module(f"{__name__}.{name}")
         app.command(name)(with_settings(getattr(module, name)))
     return app
 
 
 def main() -> None:
-    tune(command := "".join(sys.argv[1:2]))
+    tune("".join(sys.argv[1:2]))
     try:
-        build_app([command] if command in COMMANDS else COMMANDS)(prog_name="weanstream")
+        build_app()(prog_name="weanstream")
     except WeanstreamError as error:
         sys.exit(f"weanstream: {error}")
     finally:
