@@ -5,6 +5,7 @@ of the story that its own ended up in, so a file has no merges to report.
 """
 
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from weanstream.stories.catalog import IDLE, Catalog, Story
 from weanstream.stories.documents import Documents, distinct, heads
 from weanstream.stories.learn import learn
 from weanstream.stories.match import Matcher, named
-from weanstream.stories.seeds import hashtag_posts
+from weanstream.stories.seeds import MOST_SEEDS, hashtag_posts
 from weanstream.stories.terms import Background
 
 _MOST_BYTES = 4_000_000
@@ -40,7 +41,9 @@ def gather(posts: pl.DataFrame, background: Background, known: Sequence[Story] =
     into, parts = dict[str, str](), [named([], which[:0])]
     for documents in prefetch_map(Documents.of, _rounds(table), 1):
         used, since = set(documents.hashtags["key"]), documents.times[0] - IDLE
-        live = [s for s in stories.values() if s.seen >= since or not used.isdisjoint(s.hashtags)]
+        recent = (story for story in stories.values() if story.seen >= since)
+        latest = {story.name for story in nlargest(MOST_SEEDS, recent, lambda story: story.seen)}
+        live = [s for s in stories.values() if s.name in latest or not used.isdisjoint(s.hashtags)]
         catalog, places = learn(
             Catalog(live), documents, background, hashtag_posts(len(posts)), {*stories, *into}
         )

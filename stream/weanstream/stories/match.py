@@ -22,6 +22,8 @@ _NORM = 2.0
 """Weights add up as a vector's length, since the terms of one name or phrase are one clue."""
 _THRESHOLD = 4.0
 """The score that a document needs, in roughly the log of the odds that it is the story's."""
+_STORIES_A_TERM = 40
+"""A term speaks only for its likeliest stories, which bounds the work for each document."""
 _CERTAIN = 1e3
 
 
@@ -45,7 +47,11 @@ class Scorer:
     def place(self, documents: Documents, claims: csr_array) -> Integers:
         """Each document's story, or NOWHERE. One that `claims` give stories gets one of those."""
         weights, columns = self.weights.tocoo(), places(documents.terms, self.terms)
-        used = columns[weights.col] >= 0
+        used = np.flatnonzero(columns[weights.col] >= 0)
+        merit = weights.data[used] + self.prior[weights.row[used]]
+        used = used[np.lexsort((weights.row[used], -merit, weights.col[used]))]
+        terms = weights.col[used]
+        used = used[np.arange(len(used)) - terms.searchsorted(terms) < _STORIES_A_TERM]
         powers = csr_array(
             (weights.data[used] ** _NORM, (columns[weights.col[used]], weights.row[used])),
             (len(documents.terms), len(self.prior)),

@@ -11,6 +11,8 @@ Mask = NDArray[np.bool_]
 
 HASHTAG_POSTS = 5
 THREAD_POSTS = 30
+MOST_SEEDS = 1_000
+"""Of one kind in one round, since every two are compared."""
 
 _ROUTINE = (
     r"^(?:[早午晚]安|[早晚]上好|(?:我的)?日常|生活|心情|碎碎念|随拍|自拍|转发|好运|ootd|[pv]log).{0,4}$"
@@ -33,11 +35,13 @@ def hashtags(documents: Documents, fewest: int) -> pl.Series:
     tags = documents.hashtags
     uses = tags.with_columns(posts=documents.posts[tags["document"].to_numpy()])
     counted = uses.group_by("key").agg(pl.sum("posts"))
-    keys = counted.filter(pl.col("posts") >= fewest)["key"].sort()
+    busiest = counted.filter(pl.col("posts") >= fewest).top_k(MOST_SEEDS, by=["posts", "key"])
+    keys = busiest["key"].sort()
     return keys.filter(~keys.str.contains(_ROUTINE))
 
 
 def threads(documents: Documents, free: Mask) -> Integers:
     """Documents that many posts follow, and that read as news. A joke or a motto spreads too."""
     spread = np.flatnonzero(free & (documents.posts >= THREAD_POSTS))
+    spread = np.sort(spread[np.argsort(-documents.posts[spread], kind="stable")[:MOST_SEEDS]])
     return np.compress(documents.table["text"].gather(spread).str.contains(_NEWS), spread)
