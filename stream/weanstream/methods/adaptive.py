@@ -47,9 +47,9 @@ class ClassifierAlone:
 
 @dataclass(frozen=True)
 class Adaptive(ClassifierAlone):
-    mix_weight: float = 1.5
+    mix_weight: float = 1.7
     """a."""
-    word_weight: float = 0.35
+    word_weight: float = 0.45
     """b, for one word. Words are far from independent, so n of them count as √n."""
     base_posts: float = 30
     """How many neighbours the base rate counts as."""

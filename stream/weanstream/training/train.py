@@ -23,7 +23,7 @@ from weanstream.training.fit import blank_weights, fit
 _TABLES = ("emoticons.tsv", "thesaurus.tsv")
 
 # What a text of each source counts for, chosen on the held-out sets.
-_LABELLED = {corpus.COMMENTS: 1.5, "smp-usual": 1.0, "smp-virus": 1.5, "nlpcc": 2.0}
+_LABELLED = {corpus.COMMENTS: 1.5, "smp-usual": 1.5, "smp-virus": 1.5, "nlpcc": 2.0}
 _OTHER_LABELLED = 0.7
 _NO_OFFSET = (corpus.COMMENTS, "smp-usual")
 """General posts are scored too. Their offset would cost them macro-F1, and gain comments none."""
@@ -51,17 +51,16 @@ class Trained:
 def rebuild(
     folder: Path, reader: TextReader, taught: Taught | None, report: Callable[[str], None]
 ) -> Trained:
-    """A new classifier from a data folder, calibrated on the folder's held-out posts."""
-    held_out = pl.concat(
-        posts.select("text", "label")
-        for posts in (corpus.comments(folder, "tune"), *corpus.held_out_sets(folder).values())
-    )
+    """A new classifier from a data folder, calibrated on held-out comments if it has any."""
+    held_out = corpus.comments(folder, "tune")
+    if held_out.is_empty():
+        held_out = pl.concat(corpus.held_out_sets(folder).values())
     grammar = written.build_grammar(reader.thesaurus)
     examples = TrainingSet.of(_sources(folder, reader, grammar, taught), reader)
     report(f"Fitting to {len(examples.texts):,} texts.")
     weights = fit(blank_weights(grammar, reader.emoticons.table["emoticon"]), examples)
 
-    checks = TrainingSet.of([Source.labelled(held_out)], reader)
+    checks = TrainingSet.of([Source.labelled(held_out.drop("second"))], reader)
     weights = weights.scaled(_best_scale(checks.scores(weights), checks.targets))
     classifier = Classifier(weights, reader, "")
     usual = classifier.predict(reader.read(_usual_texts(folder, held_out)))
