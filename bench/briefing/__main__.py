@@ -33,7 +33,7 @@ def read(posts: pl.DataFrame, pairs: pl.DataFrame, model: Model) -> pl.DataFrame
     own = own.with_columns(marked=mentions.marked(speech(own["text"]), spellings))
     own = own.with_columns(pl.col("name").replace(spellings))
     said = own.join(mentions.mentions(own, spellings, model, most=1_000), on=["row", "name"])
-    whole = model.evidence(model.reader.read(said["text"]))
+    whole = model.probabilities(model.reader.read(said["text"]))
     return said.select(
         "label",
         blamed=pl.col("blamed") == 1,

@@ -123,7 +123,7 @@ def test_a_worker_goes_on_from_format_1_and_expires_all_of_it(restored):
 
 def test_a_format_1_model_scores_as_it_did():
     model = Model.load(Scoring(model=FIXTURE / "model"))
-    found = model.evidence(model.reader.read(pl.Series(["气死我了[怒]", "明天开会"])))
+    found = model.probabilities(model.reader.read(pl.Series(["气死我了[怒]", "明天开会"])))
     assert found.max(axis=1) == pytest.approx([0.429, 0.401], abs=1e-3)
 
 

@@ -81,7 +81,7 @@ def test_a_fold_loses_all_its_emoticons_and_keeps_its_copies_together(paper):
     split = Split.of(posts_of(texts), paper.model.reader, seed=0)
     assert np.bincount(split.folds).tolist() == [6] * FOLDS
     assert np.ptp(split.folds.reshape(-1, 3), axis=1).max() == 0
-    left = paper.model.evidence(paper.model.reader.read(split.hiding(0)["text"]))
+    left = paper.model.probabilities(paper.model.reader.read(split.hiding(0)["text"]))
     assert (left[:, -1] == 1).tolist() == (split.folds == 0).tolist()
 
 

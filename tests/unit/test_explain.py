@@ -33,7 +33,7 @@ def test_words_that_came_gain_and_words_that_went_lose(model):
     window, baseline = samples(steady + ["无耻"] * 10), samples(steady + ["气愤"] * 10)
     found = shifts(explain(model, window, baseline, "anger"))
     assert list(found) == ["无耻", "气愤"]
-    came, went = model.evidence(model.reader.read(pl.Series(list(found))))[:, 2]
+    came, went = model.probabilities(model.reader.read(pl.Series(list(found))))[:, 2]
     assert list(found.values()) == pytest.approx([came / 3, -went / 3], abs=1e-3)
 
 

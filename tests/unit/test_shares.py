@@ -16,7 +16,12 @@ def test_intervals_narrow_as_a_window_grows_but_only_down_to_the_bias():
     result = BIASED.estimate(np.outer(counts, [0.5, 0.5, 0, 0, 0, 0, 0]), counts)
     widths = (result.high - result.low)[:, 0]
     assert (np.diff(widths) < 0).all()
-    assert widths[-1] == pytest.approx(1.96 * 0.08, rel=0.02)
+    assert widths[-1] == pytest.approx(1.96 * 0.08 + 0.03, rel=0.02)
+
+
+def test_the_interval_of_a_faint_share_holds_zero():
+    sums = np.array([[0.02, 0, 0.98, 0, 0, 0, 0]]) * 10_000
+    assert BIASED.estimate(sums, np.array([10_000])).low[0, 0] == 0
 
 
 def test_one_post_gives_its_own_vector():

@@ -41,7 +41,9 @@ def train(*arguments):
 
 def labels(folder, *texts):
     model = Model.load(Scoring(model=folder))
-    return [LABELS[i] for i in model.evidence(model.reader.read(pl.Series(texts))).argmax(axis=1)]
+    return [
+        LABELS[i] for i in model.probabilities(model.reader.read(pl.Series(texts))).argmax(axis=1)
+    ]
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
     readings, rows = model.reader.read_distinct(posts["text"])
     posts = posts.with_columns(row=rows)
     row, label = posts["row"].to_numpy(), posts["label"].to_numpy()
-    probability = model.evidence(readings)
+    probability = model.probabilities(readings)
     probability = probability / np.maximum(probability.sum(axis=1, keepdims=True), 1)
     own = readings["own"].gather(row)
     posts = posts.with_row_index("post").with_columns(

@@ -80,7 +80,7 @@ def mentions(
     common = counts.sort("posts", "name", descending=[True, False]).head(most)
     found = found.join(common, on="name", how="semi", maintain_order="left")
     readings, rows = model.reader.read_distinct(found["text"])
-    vectors = pl.DataFrame(as_shares(model.evidence(readings)), LABELS, orient="row")
+    vectors = pl.DataFrame(as_shares(model.probabilities(readings)), LABELS, orient="row")
     scored = found.hstack(vectors[rows].cast(pl.Float64))
     # A post that names it twice is read by the passage that shows more feeling.
     felt = (1 - pl.col("neutral")) ** 2 + 1e-6

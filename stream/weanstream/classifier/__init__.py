@@ -18,6 +18,10 @@ _QUOTED_WEIGHT = 0.45
 """What a chain counts for beside an author's words that show no emotion."""
 _SHOWN = 0.55
 """An author shows an emotion whose probability reaches this."""
+_JOY, _ANGER = map(LABELS.index, ("joy", "anger"))
+_LAUGHING = 0.1
+"""With less joy than this, a post is not worth reading again for mockery."""
+_HOSTILE = (0.3, 0.6)
 _EMOTICON_TRUST = 2.5
 _EMOTICON_CEILING = 0.97
 
@@ -76,11 +80,22 @@ class Classifier:
     def _read(self, texts: pl.Series, names: pl.Series) -> Vectors:
         emoticons = self._emoticons.sums(names)
         vectors = softmax(self.weights.scores(texts, names, emoticons))
+        laughing = ((emoticons[:, _JOY] > 0) & (vectors[:, _JOY] > _LAUGHING)).nonzero()[0]
+        if len(laughing):
+            jeer = vectors[laughing, _JOY] * self._hostility(texts[laughing], names[laughing])
+            vectors[laughing, _JOY] -= jeer
+            vectors[laughing, _ANGER] += jeer
         wordless = _is_wordless(texts).nonzero()[0]
         # Question marks say something by themselves, though less than any emoticon does.
         wordless = wordless[emoticons[wordless].any(axis=1) | ~_is_asking(texts[wordless])]
         vectors[wordless] = _emoticons_alone(emoticons[wordless])
         return vectors
+
+    def _hostility(self, texts: pl.Series, names: pl.Series) -> Vectors:
+        """How surely the words alone are angry, from 0 to 1. A laugh after those is mockery."""
+        nothing = np.zeros((len(texts), len(EMOTIONS)), np.float32)
+        anger = softmax(self.weights.scores(texts, names.list.head(0), nothing))[:, _ANGER]
+        return np.interp(anger, _HOSTILE, (0, 1)).astype(np.float32)
 
 
 def _is_wordless(texts: pl.Series) -> Mask:

@@ -65,7 +65,8 @@ class Adaptive(ClassifierAlone):
     def adapt(self, probabilities: Vectors, context: Context) -> Vectors:
         network, usual = context.network, self.classifier.weights.mix
         base = np.tile(usual, (len(probabilities), 1))
-        posts = network.posts[network.bases, None]
+        # In a file the network holds the post itself, which must not vouch for its own emotion.
+        posts = np.maximum(network.posts[network.bases, None] - 1, 0)
         rates = network.vectors[network.bases]
         base[network.known] += (rates - usual) * (posts / (posts + self.training_posts))
 

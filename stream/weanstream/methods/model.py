@@ -18,8 +18,8 @@ from weanstream.settings import MethodName, Scoring
 from weanstream.text.bundled import bundled_models
 from weanstream.text.reader import TextReader
 
-_BIAS = {"adaptive": 0.08, "prior": 0.12}
-"""The least that holds nineteen in twenty of the tuning events' true shares."""
+_BIAS = {"adaptive": 0.08, "prior": 0.14}
+"""With these, the intervals hold over nine in ten of the tuning events' true shares."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Model:
     def uses_network(self) -> bool:
         return self.scorer.uses_network
 
-    def evidence(self, readings: pl.DataFrame) -> Vectors:
+    def probabilities(self, readings: pl.DataFrame) -> Vectors:
         return self.scorer.classify(readings).probabilities
 
     def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:

@@ -19,6 +19,8 @@ NEGATIVE = np.array([label in ("anger", "sad", "fear") for label in LABELS], dty
 
 _ONES = np.ones(len(LABELS))
 _Z = 1.96
+_LEAK = 0.03
+"""A classifier gives up to this share to a label that no post has."""
 
 
 class Shares(NamedTuple):
@@ -64,7 +66,8 @@ class Estimator:
 
     def _interval(self, shares: Floats, posts: Floats) -> tuple[Floats, Floats]:
         """Wilson's interval, for the sample that is as uncertain as these posts and the bias."""
-        return wilson(shares, 1 / posts + self.bias**2)
+        low, high = wilson(shares, 1 / posts + self.bias**2)
+        return np.maximum(low - _LEAK * (self.bias > 0), 0), high
 
 
 def wilson(shares: Floats, variance: Floats) -> tuple[Floats, Floats]:

@@ -61,7 +61,7 @@ def fine_tune(base: Weights, posts: pl.DataFrame) -> Trained:
     targets = corpus.targets(posts)
     # Rehearsing the model's own readings of other texts keeps it from forgetting them.
     others = written.written_posts()["text"]
-    rehearsal = Source(others, engine.model.evidence(reader.read(others)), _REHEARSAL)
+    rehearsal = Source(others, engine.model.probabilities(reader.read(others)), _REHEARSAL)
 
     def corrected(rows: NDArray[np.bool_], step: float = 1) -> Weights:
         own = Source(posts["text"].filter(rows), targets[rows], _WEIGHT, offsets=offsets[rows])
