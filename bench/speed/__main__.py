@@ -5,6 +5,7 @@ python -m bench.speed DATA [PART ...]
 
 import argparse
 import compileall
+import os
 import tempfile
 from pathlib import Path
 
@@ -36,6 +37,8 @@ def main() -> None:
         parser.error(f"there is no part {unknown.pop()}")
     # As an install does, and as the peers are, even where Python is told to write no bytecode.
     compileall.compile_dir(weanstream.__path__[0], quiet=1)
+    # Importing polars sets this, and a command would take it for the user's choice of allocator.
+    os.environ.pop("_RJEM_MALLOC_CONF", None)
     with SERVERS, tempfile.TemporaryDirectory() as scratch:
         for name in arguments.parts or PARTS:
             PARTS[name](arguments.data, Path(scratch))
