@@ -74,7 +74,7 @@ def test_a_post_that_two_keywords_found_counts_in_both_events(group, arrival):
 def test_a_copy_that_names_no_event_is_only_a_duplicate(group):
     group.send([post(1), post(1, event=None), post(2, "#大桥#", event=None)])
     group.send([post(1, event=None), post(2, "#大桥#", event=None)])
-    assert (group.sizes(), len(group.records("post"))) == ({"暴雨": 1, "大桥": 1}, 2)
+    assert (group.sizes(), len(group.records("post"))) == ({"暴雨": 1, "_other": 1}, 2)
 
 
 def test_a_record_that_was_overtaken_is_published_again_with_all_its_events(group, monkeypatch):

@@ -2,8 +2,10 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
+from redis import ConnectionError as RedisConnectionError
 
 from tests.recovery.pipeline import Pipeline
 from tests.servers import RedisServer, SentinelServer, wait_for
@@ -120,7 +122,12 @@ def test_sentinel_failover(pipeline, redis):
 
         redis.kill()
 
-        wait_for(lambda: replica.client().info()["role"] == "master", "the failover")
+        def promoted():
+            # A sentinel drops the clients of the replica that it promotes.
+            with suppress(RedisConnectionError):
+                return replica.client().info()["role"] == "master"
+
+        wait_for(promoted, "the failover")
         pipeline.state = Redis(replica.url, group=pipeline.group)
         pipeline.await_progress()
     pipeline.assert_exact()
