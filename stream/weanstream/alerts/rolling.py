@@ -18,7 +18,7 @@ from weanstream.records import EMOTIONS, PROBABILITIES
 
 USUAL_DISPERSION = 0.8
 _USUAL_WEIGHT = 6  # in windows
-_LEAST_DISPERSION = 0.6
+_LEAST_DISPERSION = 0.69  # over the classifier's usual 0.6, since chance has many tries at a window
 _USUAL_WANDER = 0.07
 # A real shift inside the baseline is one jump, and must not pass for noise. So a jump counts up to
 # so many variances, or in large windows, where all jumps are many variances, up to this angle.
