@@ -4,7 +4,7 @@ import polars as pl
 
 from weanstream.briefing.findings import Driver, Mix, first_rows
 from weanstream.briefing.speech import EMOTICON, quote
-from weanstream.text.markup import SOMEONE
+from weanstream.text.markup import CHAIN, SOMEONE, WHOLE_CHAIN
 
 MOST_DRIVERS = 5
 
@@ -26,7 +26,7 @@ def _answers(posts: pl.DataFrame) -> pl.DataFrame:
 
 def _quotations(posts: pl.DataFrame) -> pl.DataFrame:
     """row, then the name, words and key of each link in its chain, and their `source` if here."""
-    chained = posts.filter(pl.col("text").str.contains("// ?@"))
+    chained = posts.filter(pl.col("text").str.contains(CHAIN))
     links = (
         pl.col("text").str.replace_all("// @", "//@", literal=True).str.split("//@").list.slice(1)
     )
@@ -38,7 +38,7 @@ def _quotations(posts: pl.DataFrame) -> pl.DataFrame:
     )
     if quoted.is_empty():
         return quoted.with_columns(source=pl.lit(None, pl.UInt32))
-    own = pl.col("text").str.head(200).str.replace("(?s)// ?@.*", "")
+    own = pl.col("text").str.head(200).str.replace(WHOLE_CHAIN, "")
     originals = posts.select("author_name", source="row", key=_key(own))
     # Anyone may have written a short phrase, so without a name only a long one finds its post.
     same = (pl.col("author_name") == pl.col("name")).fill_null(

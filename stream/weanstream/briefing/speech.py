@@ -7,6 +7,7 @@ import polars as pl
 
 from weanstream.briefing.findings import Quote
 from weanstream.text import markup
+from weanstream.text.markup import WHOLE_CHAIN
 from weanstream.text.normalize import fold, fold_and_shorten
 
 EMOTICON = r"\[[^\[\]]{1,10}\]"
@@ -14,7 +15,7 @@ SHORTEST_QUOTE, QUOTE_LENGTH = 6, 60
 
 _READ_LENGTH = 600
 _HASHTAG = r"[#＃][^#＃\r\n]{1,64}[#＃]|[#＃]\w+"
-_CHAIN = re.compile(r"// ?@.*", re.DOTALL)
+_CHAIN = re.compile(WHOLE_CHAIN)
 _NOT_SPEECH = re.compile(
     rf"{_HASHTAG}|https?:[!-~]*|(?:回[复覆] ?)?@[\w·-]+ ?[:：]?|[\r\n【】]"
     r"|\w{0,30}的(?:微博|秒拍)视频|评论配图|O?网页链接|展开全文c?|收起全文d?"

@@ -24,7 +24,7 @@ MAX_CHARACTERS = 400
 """A longer text is known by its start."""
 MAX_HASHTAGS = 10
 
-_LAST_QUOTE = r"(?s)^.*// ?@[^:：\s]{0,30} ?[:：]?"
+_LAST_QUOTE = rf"(?s)^.*{markup.CHAIN}[^:：\s]{{0,30}} ?[:：]?"
 _SHORTEST_QUOTE = 15
 _FOLLOWERS = 5
 _RETOLD_TERMS, _MOST_RETOLD = 8, 1_000
@@ -41,7 +41,7 @@ def heads(posts: pl.DataFrame) -> pl.DataFrame:
     own. `follows` says that the text is another's. A repost with a hashtag keeps its own.
     """
     text = posts["text"]
-    found = posts.select("time", text=masked_apply(text, text.str.contains("// ?@"), _quoted))
+    found = posts.select("time", text=masked_apply(text, text.str.contains(markup.CHAIN), _quoted))
     follows = found["text"] != text
     if posts["root_id"].null_count() < len(posts):
         rows = posts.select(root_id="id", row=pl.row_index()).filter(
@@ -55,7 +55,7 @@ def heads(posts: pl.DataFrame) -> pl.DataFrame:
 
 def _quoted(texts: pl.Series) -> pl.Series:
     quote = texts.str.replace(_LAST_QUOTE, "")
-    tagged = texts.str.replace("(?s)// ?@.*", "").str.contains(markup.HASHTAG)
+    tagged = texts.str.replace(markup.WHOLE_CHAIN, "").str.contains(markup.HASHTAG)
     return quote.zip_with((plain(quote).str.len_chars() >= _SHORTEST_QUOTE) & ~tagged, texts)
 
 

@@ -21,7 +21,9 @@ _EDGES = "#＃@[ \r\n\t\u3000\xa0\u200b\ufeff\ue627"
 _LETTER = rf"0-9a-z{HAN}\u00c0-\u024f\u0370-\u04ff\u3040-\u30ff\uac00-\ud7af"
 _NAME = rf"@[_-]{{0,4}}[{_LETTER}][{_LETTER}_·-]{{0,29}}"
 SOMEONE = "用户"
-_CHAIN = r"// ?@"
+CHAIN = r"// ?@"
+"""Opens each quotation of a repost."""
+WHOLE_CHAIN = f"(?s){CHAIN}.*"
 _MENTION = rf"(?:回[复覆] ?|我参与了 ?)?{_NAME}(?: 的(?:表态|赞|评论))?(?: ?:)?"
 _BOILERPLATE = "|".join(
     [
@@ -98,7 +100,7 @@ def without_accounts(raw: pl.Expr) -> pl.Expr:
 
 def split_chain(folded: pl.Expr) -> pl.Expr:
     """A struct of the author's text and the quoted chain, which is null where there is none."""
-    parted = folded.str.replace_all(_CHAIN, "\x00@").str.splitn("\x00", 2)
+    parted = folded.str.replace_all(CHAIN, "\x00@").str.splitn("\x00", 2)
     return parted.struct.rename_fields(["own", "quoted"])
 
 
