@@ -6,6 +6,7 @@ import pytest
 
 from tests.contract.reading import CLIENTS
 from tests.recovery.pipeline import Pipeline
+from tests.servers import RedisServer
 
 
 def pytest_generate_tests(metafunc):
@@ -14,6 +15,13 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize(
             "kafka_client", CLIENTS if metafunc.config.getoption("--all-clients") else [one]
         )
+
+
+@pytest.fixture
+def redis():
+    """A server of the test's own to break. A module gives it to `pipeline` as its `redis_url`."""
+    with RedisServer({"repl-diskless-sync-delay": 0}) as server:
+        yield server
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from redis import Redis as Client
 
-from tests.recovery.pipeline import Pipeline
 from tests.recovery.processes import WEANSTREAM, flags
 from tests.servers import RedisServer, SentinelServer, free_port, wait_for
 from tests.servers.proxy import Proxy
@@ -23,15 +22,8 @@ MANUAL = Path(__file__).parents[2] / "docs/deploy.md"
 
 
 @pytest.fixture
-def redis():
-    with RedisServer({"repl-diskless-sync-delay": 0}) as server:
-        yield server
-
-
-@pytest.fixture
-def pipeline(kafka_address, redis, kafka_client):
-    with Pipeline(kafka_address, redis.url, kafka_client) as pipeline:
-        yield pipeline
+def redis_url(redis):
+    return redis.url
 
 
 def allow(redis, *rules, group="weanstream") -> str:

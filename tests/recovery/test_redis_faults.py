@@ -7,22 +7,14 @@ from contextlib import suppress
 import pytest
 from redis import ConnectionError as RedisConnectionError
 
-from tests.recovery.pipeline import Pipeline
 from tests.servers import RedisServer, SentinelServer, wait_for
 from tests.servers.proxy import Proxy
 from weanstream.settings import Redis
 
 
 @pytest.fixture
-def redis():
-    with RedisServer({"repl-diskless-sync-delay": 0}) as server:
-        yield server
-
-
-@pytest.fixture
-def pipeline(kafka_address, redis, kafka_client):
-    with Pipeline(kafka_address, redis.url, kafka_client) as pipeline:
-        yield pipeline
+def redis_url(redis):
+    return redis.url
 
 
 def test_redis_restarted(pipeline, redis):
