@@ -48,7 +48,8 @@ class DampedSolver:
 
     def _solve(self, graph: Graph, warm: WordEmotions, earlier: WordEmotions) -> Solution:
         mass = _totals(graph.links).clip(min=1e-6)
-        # A flood is discounted twice over on its emoticons, or they would buy its weight back.
+        # Links sum to 1, but those stored in format 1 are heavier where a post had emoticons. A
+        # flood is discounted twice over on that, or it would buy its weight back.
         discount = flood_weights(graph)
         weights = discount * (discount * mass).clip(min=1)
 

@@ -93,14 +93,12 @@ def training_sets(folder: Path) -> dict[str, pl.DataFrame]:
 
 @lru_cache(maxsize=1)
 def streams(folder: Path) -> pl.DataFrame:
-    """Id, event, text, created_at and stream of those TRAINING_STREAMS that the folder has."""
+    """Id, event, text and stream of those TRAINING_STREAMS that the folder has."""
     text = pl.String()
-    parts = [
-        pl.DataFrame(schema=dict.fromkeys(("id", "event", "text", "created_at", "stream"), text))
-    ]
+    parts = [pl.DataFrame(schema=dict.fromkeys(("id", "event", "text", "stream"), text))]
     for name in TRAINING_STREAMS:
         if (path := folder / "streams" / f"{name}.jsonl.gz").exists():
-            posts = read_lines(path, ("id", "created_at"), event=text, text=text)
+            posts = read_lines(path, ("id",), event=text, text=text)
             parts.append(posts.with_columns(stream=pl.lit(name)))
     return pl.concat(parts, how="diagonal")
 
