@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from itertools import islice
+from itertools import count, islice
 from typing import TypeVar
 
 _In = TypeVar("_In")
@@ -25,11 +25,15 @@ def prefetch(
     return results()
 
 
-def prefetch_map(work: Callable[[_In], _Out], items: Iterable[_In], threads: int) -> Iterator[_Out]:
-    """The same on threads of its own, from when the first result is asked for.
+def prefetched(items: Iterable[_Out]) -> Iterator[_Out]:
+    """The items, each made on another thread while the one before is in use.
 
-    >>> list(prefetch_map(abs, [-1, -2, -3], 2))
+    >>> list(prefetched(map(abs, [-1, -2, -3])))
     [1, 2, 3]
     """
-    with ThreadPoolExecutor(threads) as pool:
-        yield from prefetch(pool, work, items, threads)
+    source = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        for taken in prefetch(pool, lambda _: list(islice(source, 1)), count(), 1):
+            if not taken:
+                return
+            yield taken.pop()

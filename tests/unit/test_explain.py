@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from tests.alerting import ANGRY, CALM, START, texts
 from weanstream.alerts.explain import Case, Reasons, explain_cases
 from weanstream.methods.model import Model
-from weanstream.records import EMOTIONS, SAMPLES
+from weanstream.records import EMOTIONS, PROBABILITIES, SAMPLES
 from weanstream.settings import Scoring
 
 
@@ -21,7 +22,8 @@ def samples(posts):
 
 
 def explain(model, window, baseline, emotion):
-    return explain_cases(model, [Case(window, baseline, emotion)])[0]
+    sides = np.split(np.arange(len(window) + len(baseline)), [len(window)])
+    return explain_cases(model, pl.concat([window, baseline]), [Case(*sides, emotion)])[0]
 
 
 def shifts(reasons):
@@ -68,11 +70,24 @@ def test_nothing_to_explain(model):
 
 def test_cases_do_not_affect_each_other(model):
     window, baseline = samples(texts(30, 10)), samples(texts(30, 2))
-    cases = [Case(window, baseline, emotion) for emotion in EMOTIONS]
-    together = dict(zip(EMOTIONS, explain_cases(model, cases), strict=True))
+    posts, own, before = pl.concat([window, baseline]), np.arange(30), np.arange(30, 60)
+    cases = [Case(own, before, emotion) for emotion in EMOTIONS]
+    together = dict(zip(EMOTIONS, explain_cases(model, posts, cases), strict=True))
     assert together == {emotion: explain(model, window, baseline, emotion) for emotion in EMOTIONS}
-    cases = [Case(samples([]), window, "joy"), Case(window, baseline, "anger")]
-    assert explain_cases(model, cases)[1] == together["anger"]
+    cases = [Case(own[:0], own, "joy"), Case(own, before, "anger")]
+    assert explain_cases(model, posts, cases)[1] == together["anger"]
+
+
+@pytest.mark.parametrize("emotion", EMOTIONS)
+def test_known_probabilities_change_no_reason(model, emotion):
+    sides = samples(texts(30, 10)), samples(texts(30, 2))
+    known = [
+        side.hstack(
+            pl.DataFrame(model.probabilities(model.reader.read(side["text"])), PROBABILITIES)
+        )
+        for side in sides
+    ]
+    assert explain(model, *known, emotion) == explain(model, *sides, emotion)
 
 
 _POSTS = st.lists(st.text("气死怒[]哈/@:# a\n😡", max_size=12).map(lambda t: t * 30), max_size=6)

@@ -6,13 +6,15 @@ together are about the change in the emotion's share.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from weanstream.records import LABELS, iso_time
+from weanstream.alerts.timeline import Integers
+from weanstream.records import LABELS, PROBABILITIES, iso_time
 from weanstream.text.normalize import fold
 
 if TYPE_CHECKING:
@@ -44,41 +46,58 @@ class Reasons(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A question for `explain_cases`. Both frames are SAMPLES."""
+    """A question for `explain_cases`. Both sides are rows of its samples."""
 
-    window: pl.DataFrame
-    baseline: pl.DataFrame
+    window: Integers
+    baseline: Integers
     emotion: str
     depth: float = 1  # the part of the usual number of posts to read
 
 
-def introduce(posts: pl.DataFrame, words: Sequence[str]) -> Reasons:
-    """A new story's words and its first posts that have one, from its SAMPLES.
+Opening = tuple[Integers, Sequence[str]]
+"""A new story's rows of some samples, and its words."""
+
+
+def introduce(samples: pl.DataFrame, stories: Sequence[Opening]) -> list[Reasons]:
+    """Each new story's words, and its first posts that have one.
 
     It has no baseline, so a word's shift is the share of these posts that have it.
     """
-    posts = posts.sort("time", "id")
-    texts = fold(posts["text"])
-    counts = (int(texts.str.contains(word, literal=True).sum()) for word in words)
+    if not stories:
+        return []
+    sizes = [len(rows) for rows, _ in stories]
+    posts = samples.select("id", "time", "text")[np.concatenate([rows for rows, _ in stories])]
+    posts = posts.with_columns(story=np.arange(len(sizes)).repeat(sizes))
+    posts = posts.sort("story", "time", "id")
+    shown = posts.select(
+        "id", iso_time(pl.col("time")), "text", fold(posts["text"]).alias("folded")
+    )
+    remaining = iter(shown.rows())
+    return [_introduction([*islice(remaining, len(rows))], words) for rows, words in stories]
+
+
+def _introduction(posts: list[tuple[str, str | None, str, str]], words: Sequence[str]) -> Reasons:
+    counts = (sum(word in post[-1] for post in posts) for word in words)
     shares = (round(max(count, 1) / max(len(posts), 1), 4) for count in counts)
     shifts = sorted(map(WordShift, words, shares), key=lambda word: -word.shift)
-    telling = posts.filter(texts.str.contains_any(list(words) or [""]))
-    first = (telling if len(telling) else posts).unique("text", maintain_order=True)
-    shown = first.head(_SAMPLES).select(
-        "id", iso_time(pl.col("time")), pl.col("text").str.head(_SAMPLE_LENGTH)
-    )
-    return Reasons(tuple(shifts), tuple(SamplePost(*row) for row in shown.rows()))
+    telling = [post for post in posts if any(word in post[-1] for word in words)]
+    first: dict[str, SamplePost] = {}
+    for id_, time, text, _ in telling or posts:
+        first.setdefault(text, SamplePost(id_, time, text[:_SAMPLE_LENGTH]))
+    return Reasons(tuple(shifts), tuple(first.values())[:_SAMPLES])
 
 
-def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
-    """Many at once, with each distinct text read once.
+def explain_cases(model: "Model", samples: pl.DataFrame, cases: Sequence[Case]) -> list[Reasons]:
+    """Many at once, with each distinct text read once. Any PROBABILITIES that the SAMPLES have
+    save reading the posts that show too little.
 
     With an empty baseline, the shifts are simply the words that carry the emotion.
     """
     nothing = [Reasons((), ())] * len(cases)
-    if not any(case.window.height for case in cases):
+    if not any(len(case.window) for case in cases):
         return nothing
-    posts = _gather(cases)
+    if (posts := _gather(samples, cases)).is_empty():
+        return nothing
     readings, rows = model.reader.read_distinct(posts["text"])
     posts = posts.with_columns(row=rows)
     row, label = posts["row"].to_numpy(), posts["label"].to_numpy()
@@ -93,7 +112,8 @@ def explain_cases(model: "Model", cases: Sequence[Case]) -> list[Reasons]:
     if posts.is_empty():
         return nothing
     shown = posts["row"].unique().sort()
-    contributions = model.contributions(readings[shown])
+    readings = readings[shown]
+    contributions = model.contributions(readings)
     parts = _parts(posts, contributions.with_columns(row=shown.gather(contributions["row"])))
     shifts = _shifts(parts.filter(_is_telling(readings)))
     return _reasons(
@@ -114,26 +134,28 @@ def _reasons(cases: int, words: pl.DataFrame, candidates: pl.DataFrame) -> list[
     return [Reasons(tuple(w), tuple(s.values())) for w, s in zip(found, chosen, strict=True)]
 
 
-def _thin(posts: pl.DataFrame, limit: int) -> pl.DataFrame:
-    """At most `limit` rows, evenly spaced."""
-    return posts if posts.height <= limit else posts[np.arange(limit) * posts.height // limit]
+def _thin(rows: Integers, limit: int) -> Integers:
+    """At most `limit`, evenly spaced."""
+    return rows if len(rows) <= limit else rows[np.arange(limit) * len(rows) // limit]
 
 
-def _gather(cases: Sequence[Case]) -> pl.DataFrame:
+def _gather(samples: pl.DataFrame, cases: Sequence[Case]) -> pl.DataFrame:
     """One row per case and post. `weight` takes the window's mean less the baseline's."""
     sides = [
-        _thin(posts, round(limit * case.depth))
+        _thin(rows, round(limit * case.depth))
         for case in cases
-        for posts, limit in ((case.window, _WINDOW_POSTS), (case.baseline, _BASELINE_POSTS))
+        for rows, limit in ((case.window, _WINDOW_POSTS), (case.baseline, _BASELINE_POSTS))
     ]
-    sizes = np.array([side.height for side in sides])
+    sizes, rows = np.array([len(side) for side in sides]), np.concatenate(sides)
     side = np.repeat(np.arange(len(sides)), sizes)
-    labels = np.array([LABELS.index(case.emotion) for case in cases])
-    posts = pl.concat(side for side in sides if side.height)
-    posts = posts.select("id", "time", pl.col("text").str.head(_READ_LENGTH))
-    return posts.with_columns(
-        case=side // 2, label=labels[side // 2], weight=np.where(side % 2, -1, 1) / sizes[side]
+    label = np.array([LABELS.index(case.emotion) for case in cases])[side // 2]
+    posts = samples.select("id", "time", "text")[rows].with_columns(
+        case=side // 2, label=label, weight=np.where(side % 2, -1, 1) / sizes[side]
     )
+    if PROBABILITIES[0] in samples:
+        known = samples.select(PROBABILITIES)[rows].to_numpy()[np.arange(len(rows)), label]
+        posts = posts.filter(known >= _LEAST_PROBABILITY)
+    return posts.with_columns(pl.col("text").str.head(_READ_LENGTH))
 
 
 def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.DataFrame:

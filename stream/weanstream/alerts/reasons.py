@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from weanstream.methods.model import Model
 
 SampleReader = Callable[[Mapping[str, Sequence[int]]], pl.DataFrame]
-"""Gives the SAMPLES of each event's windows with these starts, in order of time."""
+"""Gives the SAMPLES of at least each event's windows with these starts, in order of time."""
 
 _POSTS_FETCHED = 4_000
-_READ = ("event", "start", "id", "time", "text")
+_SIDES = pl.Schema({"side": pl.Int64(), "event": pl.String(), "start": pl.Int64()})
 
 
 class Question(NamedTuple):
@@ -52,19 +52,33 @@ def spread(starts: Integers, posts: NDArray[np.number]) -> list[int]:
 
 def answer(model: "Model", questions: Sequence[Question], read: SampleReader) -> list[Reasons]:
     """One for each emotion of each question, from a single read."""
+    sides = [(each.event, side) for each in questions for side in (each.stretch, each.baseline)]
+    samples, rows = _sample_rows(sides, read)
+    cases = [
+        Case(own, before, emotion, question.depth)
+        for question, own, before in zip(questions, rows[::2], rows[1::2], strict=True)
+        for emotion in question.emotions
+    ]
+    return explain_cases(model, samples, cases)
+
+
+def _sample_rows(
+    sides: Sequence[tuple[str, list[int]]], read: SampleReader
+) -> tuple[pl.DataFrame, list[Integers]]:
+    """SAMPLES, and the rows of them that are in each event's windows with these starts."""
     wanted: dict[str, set[int]] = defaultdict(set)
-    for question in questions:
-        wanted[question.event].update(question.stretch, question.baseline)
+    for event, starts in sides:
+        wanted[event].update(starts)
     asked = {event: sorted(starts) for event, starts in wanted.items() if starts}
-    samples = (read(asked) if asked else SAMPLES.to_frame()).select(_READ)
-    by_event = samples.partition_by("event", as_dict=True)
-    cases, nothing = [], samples.clear()
-    for event, stretch, baseline, emotions, depth in questions:
-        posts = by_event.get((event,), nothing)
-        starts = posts["start"].to_numpy()
-        own, before = (posts[np.flatnonzero(np.isin(starts, side))] for side in (stretch, baseline))
-        cases += [Case(own, before, emotion, depth) for emotion in emotions]
-    return explain_cases(model, cases)
+    samples = read(asked) if asked else SAMPLES.to_frame()
+    windows = [(side, event, each) for side, (event, starts) in enumerate(sides) for each in starts]
+    found = pl.DataFrame(windows, _SIDES, orient="row").join(
+        samples.select("event", "start", row=pl.int_range(pl.len())),
+        on=["event", "start"],
+        maintain_order="left_right",
+    )
+    ends = found["side"].to_numpy().searchsorted(np.arange(len(sides)), side="right")
+    return samples, np.split(found["row"].to_numpy(), ends)[:-1]
 
 
 def with_reasons(
@@ -78,11 +92,15 @@ def with_reasons(
     fired = [(each.alert, each.start, each.detection) for each in transitions if each.detection]
     if not fired:
         return [each.alert for each in transitions]
-    own = windows.filter(pl.col("event").is_in([alert.event for alert, *_ in fired])).sort("start")
-    by_event = own.select("event", "start", sample_size()).partition_by("event", as_dict=True)
+    own = windows.select("event", "start", sample_size())
+    own = own.filter(pl.col("event").is_in([alert.event for alert, *_ in fired])).sort("start")
+    by_event = {
+        event: part.drop("event").to_numpy().T
+        for (event,), part in own.partition_by("event", as_dict=True).items()
+    }
     questions = []
     for alert, start, detection in fired:
-        starts, posts = (by_event[alert.event,][name].to_numpy() for name in ("start", "posts"))
+        starts, posts = by_event[alert.event]
         first, middle, end = starts.searchsorted(
             (detection.baseline_start, detection.since, start + 1)
         )
@@ -93,17 +111,11 @@ def with_reasons(
         questions.append(Question(alert.event, stretch, baseline, [alert.emotion], depth))
     new = [alert.kind == "story" for alert, *_ in fired]
     answers = iter(answer(model, list(compress(questions, map(not_, new))), read))
-    wanted = {question.event: question.stretch for question in compress(questions, new)}
-    openings = read(wanted) if wanted else SAMPLES.to_frame()
-    reasons = (
-        introduce(
-            openings.filter(pl.col("start").is_in(asked.stretch), event=asked.event),
-            stories[asked.event],
-        )
-        if is_new
-        else next(answers)
-        for asked, is_new in zip(questions, new, strict=True)
-    )
+    openings = [(each.event, each.stretch) for each in compress(questions, new)]
+    samples, rows = _sample_rows(openings, read)
+    words = (stories[event] for event, _ in openings)
+    introductions = iter(introduce(samples, list(zip(rows, words, strict=True))))
+    reasons = (next(introductions if is_new else answers) for is_new in new)
     return [
         replace(each.alert, **next(reasons)._asdict()) if each.detection else each.alert
         for each in transitions

@@ -20,6 +20,9 @@ from weanstream.watchlist import Watchlist
 if TYPE_CHECKING:
     from weanstream.methods.model import Model
 
+SAMPLED = ("event", "start", "id", "time", "text")
+"""What reasons need of SAMPLES."""
+
 
 class AlertScan:
     """Between calls it keeps the windows and samples of baselines, and the recent alert states."""
@@ -33,13 +36,15 @@ class AlertScan:
     ) -> None:
         self._stories = stories or {}
         self._model, self._watchlist, self._length = model, watchlist, windows.window
-        self._windows, self._posts = WINDOWS.to_frame(), SAMPLES.to_frame()
+        self._windows, self._posts = WINDOWS.to_frame(), SAMPLES.to_frame().select(SAMPLED)
         self._states: dict[str, AlertState] = {}
         self._activity = Activity()
         self._kept = 0
 
     def advance(self, windows: pl.DataFrame, posts: pl.DataFrame) -> list[Alert]:
-        """The records of these WINDOWS, given SAMPLES of their posts."""
+        """The records of these WINDOWS, given samples of their posts: the SAMPLED columns, and
+        perhaps the PROBABILITIES that the model finds in each text.
+        """
         windows = windows.select(WINDOWS.names()).drop_nulls("start")
         if windows.is_empty():
             return []
@@ -47,7 +52,7 @@ class AlertScan:
         self._forget(int(starts.min()))
         self._activity = self._activity.including(starts)
         self._windows = pl.concat([self._windows, windows])
-        self._posts = pl.concat([self._posts, posts.select(SAMPLES.names())])
+        self._posts = pl.concat([self._posts, posts]) if len(self._posts) else posts
         known = self._windows.filter(pl.col("event").is_in(windows["event"].unique().implode()))
         transitions = self._follow(known, pl.col("start") >= starts.min())
         transitions.sort(key=lambda each: (each.start, each.alert.event))
@@ -67,7 +72,7 @@ class AlertScan:
         return transitions
 
     def _samples(self, wanted: Mapping[str, Sequence[int]]) -> pl.DataFrame:
-        return self._posts.filter(pl.col("event").is_in(list(wanted))).drop_nulls("start")
+        return self._posts.filter(pl.col("event").is_in(list(wanted)))
 
     def _forget(self, first: int) -> None:
         """Drop what no window from `first` on can need, each time the rows held have doubled."""

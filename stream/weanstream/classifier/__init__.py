@@ -3,13 +3,14 @@
 A text goes through passages, grammar, features and weights. models/README.md is the model card.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from weanstream.classifier.attribution import word_scores
-from weanstream.classifier.passages import Mask
+from weanstream.classifier.passages import Indexes, Mask
 from weanstream.classifier.weights import Weights
 from weanstream.records import EMOTIONS, LABELS, Vectors
 from weanstream.text.reader import TextReader
@@ -55,7 +56,7 @@ class Classifier:
     def predict(self, readings: pl.DataFrame) -> Vectors:
         """Calibrated probabilities, one row for each READINGS row."""
         vectors = self._read(readings["own"], readings["own_emoticons"])
-        shares = _quoted_shares(readings, vectors)
+        shares = _quoted_shares(readings, vectors.__getitem__)
         if len(rows := shares.nonzero()[0]):
             quoted = self._read(readings["quoted"][rows], readings["quoted_emoticons"][rows])
             vectors[rows] += shares[rows, None] * (quoted - vectors[rows])
@@ -65,7 +66,8 @@ class Classifier:
 
     def contributions(self, readings: pl.DataFrame) -> pl.DataFrame:
         """Row, word and LABELS: what each distinct word or emoticon added to a post's log-odds."""
-        shares = _quoted_shares(readings, self._read(readings["own"], readings["own_emoticons"]))
+        own = readings.select("own", "own_emoticons")
+        shares = _quoted_shares(readings, lambda rows: self._read(*own[rows]))
         parts = []
         for part, weights in (("own", 1 - shares), ("quoted", shares)):
             rows = weights.nonzero()[0]
@@ -112,11 +114,13 @@ def _emoticons_alone(sums: Vectors) -> Vectors:
     return np.hstack([shown * sums / np.maximum(total, 1e-6), 1 - shown])
 
 
-def _quoted_shares(readings: pl.DataFrame, own: Vectors) -> Vectors:
+def _quoted_shares(readings: pl.DataFrame, own_of: Callable[[Indexes], Vectors]) -> Vectors:
     """How much of each post's vector comes from its chain: none if the author shows an emotion."""
     quotes = (readings["quoted"] != "") | (readings["quoted_emoticons"].list.len() > 0)
     rows = quotes.to_numpy().nonzero()[0]
-    neutral, emotion = own[rows, -1], own[rows, : len(EMOTIONS)].max(axis=1)
-    shares = np.zeros(len(own), np.float32)
-    shares[rows] = np.where(neutral == 1, 1, _QUOTED_WEIGHT * (emotion < _SHOWN))
+    shares = np.zeros(len(readings), np.float32)
+    if len(rows):
+        own = own_of(rows)
+        neutral, emotion = own[:, -1], own[:, : len(EMOTIONS)].max(axis=1)
+        shares[rows] = np.where(neutral == 1, 1, _QUOTED_WEIGHT * (emotion < _SHOWN))
     return shares

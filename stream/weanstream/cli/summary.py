@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from io import TextIOWrapper
 from typing import Any
 
+import numpy as np
 import polars as pl
 from rich import box
 from rich.console import Console
@@ -17,7 +18,7 @@ from weanstream.alerts.receivers.message import figures
 from weanstream.files.account import counted, printable
 from weanstream.files.results import Groups
 from weanstream.pipeline.engine import Engine
-from weanstream.records import EMOTIONS, LABELS, SAMPLES
+from weanstream.records import EMOTIONS, LABELS
 from weanstream.runtime.replay import Step
 
 _SHOWN = 10
@@ -66,18 +67,18 @@ class Summary:
 
     def _words(self, events: pl.DataFrame) -> Table:
         table = _table("event", "top words", "words behind the leading emotion")
-        samples = self._samples[0].with_columns(start=pl.lit(None, pl.Int64))
+        samples = self._samples[0].sort("rank", "id")
         cases = [
             Case(
-                samples.filter(event=row["event"]).sort("rank", "id"),
-                SAMPLES.to_frame(),
+                np.flatnonzero(samples["event"] == row["event"]),
+                np.arange(0),
                 max(EMOTIONS, key=row.__getitem__),
             )
             for row in events.iter_rows(named=True)
         ]
-        reasons = explain_cases(self._engine.model, cases)
+        reasons = explain_cases(self._engine.model, samples, cases)
         for event, case, reason in zip(events["event"], cases, reasons, strict=True):
-            counts = case.window["words"].explode().drop_nulls().value_counts()
+            counts = samples["words"][case.window].explode().drop_nulls().value_counts()
             ranked = counts.sort("count", "words", descending=[True, False])["words"]
             common = [word for word in ranked.head(100) if len(word) > 1 and word not in event]
             telling = " ".join(each.word for each in reason.words[:_WORDS])

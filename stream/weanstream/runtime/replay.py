@@ -5,8 +5,7 @@ network window, each time for the posts of the period that has just ended. That 
 refresh independent of the last, and all of a batch's are solved as one system.
 """
 
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -14,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from weanstream.alerts import Alert, AlertScan
+from weanstream.alerts.scan import SAMPLED
 from weanstream.network.slices import LINKS, sampled
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.aggregate import memberships, window_totals
@@ -22,8 +22,8 @@ from weanstream.pipeline.engine import Engine
 from weanstream.pipeline.neighbours import Neighbours
 from weanstream.pipeline.samples import is_sample
 from weanstream.pipeline.stories import assign_file
-from weanstream.prefetch import prefetch_map
-from weanstream.records import SAMPLES, TOTALS, WINDOWS, floor_time
+from weanstream.prefetch import prefetched
+from weanstream.records import PROBABILITIES, TOTALS, WINDOWS, floor_time
 from weanstream.runtime.readers import Readers
 from weanstream.stories.catalog import Catalog
 
@@ -56,11 +56,10 @@ class _Networks:
         self._neighbours = Neighbours()
         self._carried: list[pl.DataFrame] = []
 
-    def scoring(self, observed: pl.DataFrame) -> Callable[[], pl.DataFrame]:
-        """Takes in the next batch, and gives the work of scoring it, to be done in turn."""
+    def score(self, observed: pl.DataFrame) -> pl.DataFrame:
         engine = self._engine
         if not engine.model.uses_network:
-            return lambda: engine.score(observed, WordEmotions.of())
+            return engine.score(observed, WordEmotions.of())
         # Undated posts share one slice, long before any real time.
         time = pl.col("time").fill_null(-(2**60))
         members = observed.select(
@@ -78,7 +77,7 @@ class _Networks:
         wanted = networks.unique().implode()
         named = (rows.with_columns(event=self._network(later)) for later in range(_PERIODS))
         rows = pl.concat(part.filter(pl.col("event").is_in(wanted)) for part in named)
-        return lambda: engine.score(observed, engine.solve(rows), self._neighbours, networks)
+        return engine.score(observed, engine.solve(rows), self._neighbours, networks)
 
     def _network(self, later: int) -> pl.Expr:
         """The name of the event's network that is refreshed so many periods after the post's."""
@@ -102,6 +101,8 @@ class _Windows:
         self._stories = stories
         self._length = engine.windows.window
         self._scan = AlertScan(engine.model, engine.windows, engine.watchlist, stories.words)
+        from_text = () if engine.model.scorer.network_alone else PROBABILITIES
+        self._sampled = (*SAMPLED, *from_text)
         self._open = WINDOWS.to_frame()
         self._samples: list[pl.DataFrame] = []
 
@@ -112,7 +113,7 @@ class _Windows:
         if len(self._open):
             both = pl.concat([self._open, windows])
             windows = both.group_by("event", "start", maintain_order=True).agg(pl.col(TOTALS).sum())
-        sample = members.select(*SAMPLES, "rank", "spam").filter(is_sample())
+        sample = members.select(*self._sampled, "rank", "spam").filter(is_sample())
         samples = pl.concat([*self._samples, sample])
 
         continued = pl.lit(False)
@@ -122,7 +123,7 @@ class _Windows:
         self._open = windows.filter(continued)
         self._samples = [samples.filter(continued).filter(is_sample())]
         closed = windows.filter(~continued).sort("start", "event")
-        alerts = self._scan.advance(closed, samples.filter(~continued).select(SAMPLES.names()))
+        alerts = self._scan.advance(closed, samples.filter(~continued).select(self._sampled))
         return Step(scored, closed, alerts, stories=self._stories)
 
 
@@ -146,10 +147,7 @@ def replay(engine: Engine, posts: pl.DataFrame, readers: Readers | None = None) 
     read = readers.read(texts[rows] for rows in batches)
     posts, stories = assign_file(posts, engine.assigner)
     observed = map(engine.observe, (posts[rows] for rows in batches), read)
-    # Each batch's networks reach into the batches before, but are solved apart from them.
-    scored = prefetch_map(operator.call, map(_Networks(engine).scoring, observed), 1)
+    scored = prefetched(map(_Networks(engine).score, observed))
     following = (posts["time"].gather(rows[:1]) for rows in [*batches[1:], batches[0].clear()])
     windows = _Windows(engine, stories)
-    yield from prefetch_map(
-        lambda pair: windows.step(*pair), zip(scored, following, strict=True), 1
-    )
+    yield from prefetched(map(windows.step, scored, following))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from weanstream.prefetch import prefetch_map
+from weanstream.prefetch import prefetched
 from weanstream.settings import DAY
 from weanstream.stories.catalog import IDLE, Catalog, Story
 from weanstream.stories.documents import Documents, distinct, heads
@@ -39,7 +39,7 @@ def gather(posts: pl.DataFrame, background: Background, known: Sequence[Story] =
     table, which = distinct(head)
     stories = {story.name: story for story in known}
     into, parts = dict[str, str](), [named([], which[:0])]
-    for documents in prefetch_map(Documents.of, _rounds(table), 1):
+    for documents in prefetched(map(Documents.of, _rounds(table))):
         used, since = set(documents.hashtags["key"]), documents.times[0] - IDLE
         recent = (story for story in stories.values() if story.seen >= since)
         latest = {story.name for story in nlargest(MOST_SEEDS, recent, lambda story: story.seen)}
