@@ -37,7 +37,7 @@ def analyse(corpus: Corpus, model: Model) -> Findings:
     posts = corpus.posts.with_columns(
         speech=said,
         letters=said.str.replace_all(rf"{EMOTICON}|\W+", ""),
-        hashtag=markup.hashtags(pl.col("text")).list.filter(
+        hashtag=markup.hashtags(corpus.posts["text"]).list.filter(
             pl.element().str.to_lowercase() != corpus.event.lower()
         ),
     )

@@ -32,9 +32,9 @@ def speech(texts: pl.Series) -> pl.Series:
     >>> speech(pl.Series(["#暴雨#回复@小王:太吓人了[泪]//@小李:真的"])).item()
     '太吓人了[泪]'
     """
-    folded = fold_and_shorten(markup.without_residue(texts).str.head(_READ_LENGTH)).to_frame()
-    parts = folded.select(markup.split_chain(markup.without_hashtags(pl.first())))
-    return markup.without_markup(parts.to_series().struct.field("own")).str.strip_chars()
+    folded = fold_and_shorten(markup.without_residue(texts).str.head(_READ_LENGTH))
+    own, _ = markup.split_chain(markup.without_hashtags(folded))
+    return markup.without_markup(own).str.strip_chars()
 
 
 def quote(row: int, text: str, words: Sequence[str] = ()) -> Quote:

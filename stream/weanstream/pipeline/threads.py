@@ -29,7 +29,7 @@ def assign_threads(posts: pl.DataFrame, assigner: Assigner) -> pl.DataFrame:
     if not (assigner.names or assigner.by_hashtag):
         return posts
     texts = pl.when(assigner.by_hashtag & ~_filled(posts["events"])).then("text")
-    own = assigner.events(posts, posts.select(hashtags(texts)).to_series())
+    own = assigner.events(posts, hashtags(posts.select(texts).to_series()))
     own = own.list.filter(pl.element() != OTHER_EVENT)
     if _is_reply(posts).any():
         own = _inherited(own, *_links(posts))

@@ -28,12 +28,12 @@ _LAST_QUOTE = rf"(?s)^.*{markup.CHAIN}[^:：\s]{{0,30}} ?[:：]?"
 _SHORTEST_QUOTE = 15
 _FOLLOWERS = 5
 _RETOLD_TERMS, _MOST_RETOLD = 8, 1_000
-_EMOTICON = r"\[[^\[\]\s]{1,8}\]"
+_NO_TERMS = r"\[[^\[\]\s]{1,8}\]|\x00"
 
 
 def plain(texts: pl.Series) -> pl.Series:
     """Without names, links, boilerplate and emoticons."""
-    return markup.without_markup(texts.str.to_lowercase()).str.replace_all(_EMOTICON, " ")
+    return markup.without_markup(texts.str.to_lowercase()).str.replace_all(_NO_TERMS, " ")
 
 
 def heads(posts: pl.DataFrame) -> pl.DataFrame:
@@ -85,7 +85,7 @@ class Documents:
     @classmethod
     def of(cls, table: pl.DataFrame) -> Self:
         text = table["text"]
-        tags = table.select(written=markup.hashtags(pl.col("text")).list.head(MAX_HASHTAGS))
+        tags = markup.hashtags(text).list.head(MAX_HASHTAGS).to_frame("written")
         tagged = tags["written"].list.len() > 0
         bodies = masked_apply(text, tagged, lambda few: few.str.replace_all(markup.HASHTAG, " "))
         joined = tags["written"].list.join(" ").str.replace_all("\x00", " ", literal=True)

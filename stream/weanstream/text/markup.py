@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from weanstream.text.normalize import HAN, masked_apply
+from weanstream.text.normalize import HAN, masked_apply, unmasked
 
 _PATH = r"[0-9A-Za-z._~%?&=+:-]+"
 # Never two slashes in a row, so that a link does not swallow the `//@` after it.
@@ -15,6 +15,7 @@ HASHTAG = "|".join(
     ]
 )
 """Closed, or open as Douyin writes it. A match may end in the character after the tag."""
+_LINK_OR_HASHTAG = f"{_LINK}|{HASHTAG}"
 _TAG_KIND = r"\[(?:话题|超话|地点)\]"
 _EDGES = "#＃@[ \r\n\t\u3000\xa0\u200b\ufeff\ue627"
 
@@ -71,18 +72,19 @@ def without_residue(raw: pl.Series) -> pl.Series:
     return masked_apply(raw, raw.str.contains_any([" ?", " 2"]), clean)
 
 
-def hashtags(raw: pl.Expr) -> pl.Expr:
+def hashtags(raw: pl.Series) -> pl.Series:
     """Each text's distinct hashtags, as written. A link's `#fragment` is none."""
-    tagged = pl.when(raw.str.contains("#|＃")).then(raw)
-    bare = tagged.str.replace_all(_LINK, " ").str.replace_all(_TAG_KIND, "")
-    found = bare.str.extract_all(HASHTAG)
-    names = found.list.eval(pl.element().str.strip_chars(_EDGES))
-    return names.list.filter(pl.element() != "").list.unique(maintain_order=True).fill_null([])
+    tagged = raw.str.contains("[#＃]").fill_null(False)
+    bare = pl.first().str.replace_all(_LINK, " ").str.replace_all(_TAG_KIND, "")
+    names = bare.str.extract_all(HASHTAG).list.eval(pl.element().str.strip_chars(_EDGES))
+    distinct = names.list.filter(pl.element() != "").list.unique(maintain_order=True)
+    return unmasked(raw.filter(tagged).to_frame().select(distinct).to_series(), tagged, [])
 
 
-def without_hashtags(folded: pl.Expr) -> pl.Expr:
+def without_hashtags(folded: pl.Series) -> pl.Series:
     """Links go too, since one's `#fragment` would pair with the next mark."""
-    return folded.str.replace_all(f"{_LINK}|{HASHTAG}", " $1")
+    likely = folded.str.contains(r"#|/|www\.")
+    return masked_apply(folded, likely, lambda few: few.str.replace_all(_LINK_OR_HASHTAG, " $1"))
 
 
 def without_accounts(raw: pl.Expr) -> pl.Expr:
@@ -98,22 +100,29 @@ def without_accounts(raw: pl.Expr) -> pl.Expr:
     )
 
 
-def split_chain(folded: pl.Expr) -> pl.Expr:
-    """A struct of the author's text and the quoted chain, which is null where there is none."""
-    parted = folded.str.replace_all(CHAIN, "\x00@").str.splitn("\x00", 2)
-    return parted.struct.rename_fields(["own", "quoted"])
+def split_chain(folded: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The author's text, and the quoted chain or null. Each quotation in it ends in 。
+
+    >>> [part.item() for part in split_chain(pl.Series(["对//@甲:好//@乙:真的"]))]
+    ['对', '@甲:好。@乙:真的']
+    """
+    quoting = folded.str.contains(CHAIN)
+    parted = folded.filter(quoting).str.replace(CHAIN, "\x00@").str.splitn("\x00", 2)
+    own, chain = parted.struct.unnest()
+    quoted = unmasked(chain.str.replace_all(CHAIN, "。@"), quoting, None)
+    return masked_apply(folded, quoting, lambda _: own), quoted
 
 
 def without_markup(parts: pl.Series) -> pl.Series:
-    """Parts of `split_chain` less names, links and boilerplate. Each quotation ends in 。"""
-    closed = parts.str.replace_all("\x00", "。", literal=True)
-    words = closed.str.replace_all(_NOT_WORDS, " ")
+    """Parts of `split_chain` less names, links and boilerplate."""
+    words = parts.str.replace_all(_NOT_WORDS, " ")
     videos = words.str.contains("视频", literal=True)
     return masked_apply(words, videos, lambda few: few.str.replace_all(_VIDEO, " "))
 
 
 def tidy(text: pl.Series) -> pl.Series:
     """Keep letters, numbers and the punctuation that carries emotion or ends a clause."""
-    whole = text.str.replace_all("\u200d", "", literal=True)
+    joined = text.str.contains("\u200d", literal=True)
+    whole = masked_apply(text, joined, lambda few: few.str.replace_all("\u200d", ""))
     spaced = whole.str.replace_all(f"[^{_KEPT}]+", " ")
     return spaced.str.strip_chars_start(" 。,:;、").str.strip_chars_end(" ")

@@ -47,6 +47,16 @@ def masked_apply(
     return texts if rows.is_empty() else texts.clone().scatter(rows, change(texts.gather(rows)))
 
 
+def unmasked(values: pl.Series, mask: pl.Series, default: object) -> pl.Series:
+    """The values in turn where the mask is set, and elsewhere the default.
+
+    >>> unmasked(pl.Series(["a", "b"]), pl.Series([True, False, True]), "").to_list()
+    ['a', '', 'b']
+    """
+    choices = pl.concat([pl.Series(values.name, [default], values.dtype), values], rechunk=True)
+    return choices.gather(mask.cum_sum() * mask)
+
+
 def fold(texts: pl.Series) -> pl.Series:
     """Half width, lower case, simplified characters, and nothing invisible. Null becomes empty.
 
@@ -106,7 +116,10 @@ def _folded_codes(texts: pl.Series) -> NDArray[np.uint32]:
 def common_codes(texts: pl.Series) -> NDArray[np.uint32]:
     """The same, folding only width, Latin case and script. The texts must hold no zero."""
     codes = _codes(texts.str.join(_END).item())
-    return np.where(codes > 0xFFFF, codes, _folding_table().take(codes, mode="clip"))
+    folded = _folding_table().take(codes, mode="clip")
+    beyond = np.flatnonzero(codes > 0xFFFF)
+    folded[beyond] = codes[beyond]
+    return folded
 
 
 def _codes(text: str) -> NDArray[np.uint32]:
@@ -114,8 +127,8 @@ def _codes(text: str) -> NDArray[np.uint32]:
 
 
 def _from_codes(codes: NDArray[np.uint32], like: pl.Series) -> pl.Series:
-    texts = codes.tobytes().decode("utf-32-le").split(_END) if len(like) else []
-    return pl.Series(like.name, texts, pl.String)
+    joined = pl.Series(like.name, [str(codes.data, "utf-32-le")])
+    return joined.str.split(_END).explode().head(len(like))
 
 
 @cache

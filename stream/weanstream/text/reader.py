@@ -9,7 +9,7 @@ from weanstream.text import markup
 from weanstream.text.emoticons import EmoticonTable
 from weanstream.text.lexicon import Lexicon
 from weanstream.text.nodes import NodeFinder
-from weanstream.text.normalize import close_up, fold, fold_and_shorten, masked_apply
+from weanstream.text.normalize import close_up, fold, fold_and_shorten, masked_apply, unmasked
 from weanstream.text.segment import segmenter_for
 from weanstream.text.spam import is_spam
 
@@ -43,35 +43,31 @@ class TextReader:
         return self._read(distinct), rows
 
     def _read(self, raw: pl.Series) -> pl.DataFrame:
-        posts = pl.DataFrame(
-            {"raw": raw, "folded": fold_and_shorten(markup.without_residue(raw))}
-        ).select_seq(
-            markup.split_chain(markup.without_hashtags(pl.col("folded"))).struct.unnest(),
-            hashtags=markup.hashtags(pl.col("raw")),
-        )
-        # Both parts are cleaned in one pass: the authors' texts, and under them the chains.
-        parts, emoticons = self._clean(pl.concat([posts["own"], posts["quoted"]]))
-        count = len(posts)
-        own, quoted = parts[:count], parts[count:]
-        topics = self._topics(posts["hashtags"])
+        hashtags = markup.hashtags(raw)
+        folded = fold_and_shorten(markup.without_residue(raw))
+        own, chains = markup.split_chain(markup.without_hashtags(folded))
+        quoting, tagged = chains.is_not_null(), hashtags.list.len() > 0
+        # All three parts are cleaned in one pass, one under another.
+        parts = [own, chains.drop_nulls(), fold(hashtags.filter(tagged).list.join(" "))]
+        texts, emoticons = self._clean(pl.concat(parts))
+        first, second = len(own), len(own) + len(parts[1])
+        own, quoted = texts[:first], unmasked(texts[first:second], quoting, None)
+        topics = unmasked(texts[second:], tagged, None)
+        whole = pl.select(pl.concat_str(topics, own, quoted, separator=" ", ignore_nulls=True))
         columns = {
             "own": own,
-            "quoted": quoted,
-            "topics": topics,
-            "hashtags": posts["hashtags"],
-            "own_emoticons": emoticons[:count],
-            "quoted_emoticons": emoticons[count:],
-            "words": self.nodes.find(topics + " " + own + " " + quoted),
-            "spam": is_spam(own.zip_with(own != "", quoted)),
+            "quoted": quoted.fill_null(""),
+            "topics": topics.fill_null(""),
+            "hashtags": hashtags,
+            "own_emoticons": emoticons[:first],
+            "quoted_emoticons": unmasked(emoticons[first:second], quoting, []),
+            "words": self.nodes.find(whole.to_series()),
+            "spam": is_spam(own.zip_with((own != "") | ~quoting, quoted)),
         }
         return pl.DataFrame(columns, READINGS)
 
-    def _topics(self, hashtags: pl.Series) -> pl.Series:
-        joined = hashtags.list.join(" ")
-        return masked_apply(joined, joined != "", lambda few: self._clean(fold(few))[0])
-
     def _clean(self, parts: pl.Series) -> tuple[pl.Series, pl.Series]:
         texts = markup.without_markup(parts)
-        found = self.emoticons.candidates(texts).fill_null([])
+        found = self.emoticons.candidates(texts)
         texts = masked_apply(texts, found.list.len() > 0, self.emoticons.without)
-        return close_up(markup.tidy(texts).fill_null("")), self.emoticons.names(found)
+        return close_up(markup.tidy(texts)), self.emoticons.names(found)

@@ -18,8 +18,8 @@ from weanstream.text.normalize import HAN
 END = "\n"
 """The token between two texts. Cleaned text holds none, and no tab."""
 
-_TEXTS_PER_CUT = 100
-"""More would push their tokens out of the processor's cache before they are joined."""
+_RUN = re.compile(f"(?s:.{{0,2000}})[^{END}]*{END}")
+"""Texts for one cut. More would push their tokens out of the processor's cache."""
 _EMOTION_WORD_FREQUENCY = 800
 """jieba counted its words in news, where feelings are rare: it would cut 真心塞 as 真心, 塞."""
 _HAS_HAN = re.compile(f"[{HAN}]")
@@ -49,11 +49,8 @@ class Segmenter:
         """
         if texts.is_empty():
             return texts
-        plain = texts.to_list()
-        cuts = [
-            "\t".join(self.jieba.cut(END.join([*plain[start : start + _TEXTS_PER_CUT], ""]), False))
-            for start in range(0, len(plain), _TEXTS_PER_CUT)
-        ]
+        joined = texts.str.join(END).item() + END
+        cuts = ["\t".join(self.jieba.cut(run, False)) for run in _RUN.findall(joined)]
         pieces = memo.of(pl.Series(cuts).str.split("\t").explode())
         return pieces.str.join("").str.split(END).explode().head(-1)
 

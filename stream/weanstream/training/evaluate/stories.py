@@ -60,7 +60,7 @@ def story_scores(posts: pl.DataFrame) -> StoryScores:
     events = cells.drop_nulls("truth").select("truth", "posts").unique().join(best, "truth", "left")
     events = events.sort("posts", "truth", descending=[True, False]).fill_null(0)
     stands_for = placed.unique("story", keep="first").select("story", guess="truth")
-    untagged = posts.filter(hashtags(pl.col("text")).list.len() == 0).join(
+    untagged = posts.filter(hashtags(posts["text"]).list.len() == 0).join(
         stands_for, "story", "left"
     )
     right = pl.col("truth").eq_missing(pl.col("guess"))
