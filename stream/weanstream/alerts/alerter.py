@@ -88,8 +88,11 @@ class Alerter:
         stored = self._store.alert_states(list(changed))
         states = {event: decode_state(state) for event, state in stored.items()}
         firsts = {event: int(first) for event, first in changed.items() if first < math.inf}
-        for event, state in states.items():
-            if state.deferred:
+        for event, state in list(states.items()):
+            if state.deferred and self._still_waits(state.deferred, changed[event], now):
+                del states[event]
+                firsts.pop(event, None)
+            elif state.deferred:
                 firsts[event] = int(min(changed[event], state.deferred.start))
         windows = self._windows(firsts, now).filter(self._is_dated(now))
         followed = [event for event, state in states.items() if state.firing or state.lapsed]
@@ -105,6 +108,14 @@ class Alerter:
                 decisions.append(_Decision(event, stored.get(event), state, transitions))
         return self._save(decisions, windows, stories, now)
 
+    def _still_waits(self, deferral: Deferral, changed: float, now: int) -> bool:
+        """Whether judging it again could only defer it again."""
+        unreached = self._progress.watermark <= deferral.start <= changed
+        return unreached and now - deferral.since < self._patience(live=True)
+
+    def _patience(self, live: bool) -> int:
+        return min(_LIVE_DEFERRAL, self._length) if live else _LONGEST_DEFERRAL
+
     def _windows(self, firsts: dict[str, int], now: int) -> pl.DataFrame:
         """WINDOWS with their event's `first`, from at least a baseline before it.
 
@@ -115,7 +126,8 @@ class Alerter:
         lateness = max(now - min(firsts.values(), default=now), 0) // length
         spare = min(lateness, _LONGEST_TAIL) + _SPARE_WINDOWS
         last = reach(longest_baseline(self._watchlist)) + spare
-        tails = self._store.timelines(list(firsts), last).join(events, on="event")
+        long = events.filter(np.array(self._store.window_counts(list(firsts)), np.int64) > last)
+        tails = self._store.timelines(long["event"].to_list(), last).join(events, on="event")
         policies = (self._watchlist.default, *self._watchlist.policies.values())
         too_few = sample_size().sum() < min(policy.min_posts for policy in policies)
         earlier = sample_size().filter(start <= pl.col("first") - LONGEST_SPAN * length).sum()
@@ -133,7 +145,7 @@ class Alerter:
         state, transitions = self._follow(event, before, seen, math.inf)
         live = bool(seen) and self._is_recent(event, seen[-1].start, now)
         since = before.deferred.since if before.deferred else now
-        overdue = now - since >= (min(_LIVE_DEFERRAL, self._length) if live else _LONGEST_DEFERRAL)
+        overdue = now - since >= self._patience(live)
         routine = not before.deferred and (live or state == before)
         if overdue or (routine and all(self._is_sure(each, now) for each in transitions)):
             return state, transitions

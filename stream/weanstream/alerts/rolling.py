@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from weanstream.alerts.timeline import Integers, Rows, Timeline, sample_size
-from weanstream.methods.shares import Estimator, Floats
+from weanstream.methods.shares import Estimator, Floats, mean_shares
 from weanstream.records import EMOTIONS, PROBABILITIES
 
 USUAL_DISPERSION = 0.8
@@ -45,7 +45,7 @@ class Rolling:
     """Running sums of WINDOWS with posts, in order of event and start."""
 
     def __init__(self, windows: pl.DataFrame, length: int, estimator: Estimator) -> None:
-        self.timeline, self.estimator = Timeline.of(windows, length), estimator
+        self.timeline = Timeline.of(windows, length)
         self.starts: Integers = windows["start"].to_numpy()
         event, posts = (
             c.to_numpy() for c in windows.select(pl.col("event").rle_id(), sample_size())
@@ -108,8 +108,8 @@ class Totals:
     @cached_property
     def shares(self) -> Floats:
         """The six shares as event records and the page give them."""
-        found = self.rolling.estimator.estimate(self._sum(self.rolling.reported), self.posts)
-        return found.shares[:, :_SIX]
+        shares, _ = mean_shares(self._sum(self.rolling.reported), self.posts)
+        return shares[:, :_SIX]
 
     @property
     def variance(self) -> Floats:

@@ -82,7 +82,7 @@ class Statistics:
         self.whole = Totals(rolling, timeline.span(slots, baseline_windows))
         self.before = Totals(rolling, timeline.baseline(slots, slots, baseline_windows))
 
-        lows = np.array([timeline.span(slots, span).low for span in SPANS])
+        lows = np.array([timeline.after(slots - span) for span in SPANS])
         span, judged = np.nonzero(np.diff(lows, axis=0, prepend=-1))
         now = Rows(lows[span, judged], rows[judged] + 1)
         first, last = timeline.slots[now.low], slots[judged]

@@ -62,8 +62,11 @@ class Timeline:
 
     def span(self, last: Integers, windows: int | Integers) -> Rows:
         """So many windows of time, ending at the slots `last`."""
-        low, high = (self.slots.searchsorted(end, side="right") for end in (last - windows, last))
-        return Rows(low, high)
+        return Rows(self.after(last - windows), self.after(last))
+
+    def after(self, slots: Integers) -> Integers:
+        """The first row later than each."""
+        return self.slots.searchsorted(slots, side="right")
 
     def holding(
         self, last: Integers, windows: int | Integers, posts: int | Integers, most: int | Integers
@@ -71,7 +74,7 @@ class Timeline:
         """A span that is stretched back, to at `most` so many windows, until it holds `posts`."""
         low, high = self.span(last, windows)
         enough = self._running.searchsorted(self._running[high] - posts, side="right") - 1
-        furthest = self.slots.searchsorted(last - most, side="right")
+        furthest = self.after(last - most)
         return Rows(np.minimum(low, np.maximum(enough, furthest)), high)
 
     def baseline(self, first: Integers, last: Integers, baseline_windows: int | Integers) -> Rows:

@@ -56,10 +56,7 @@ class Estimator:
         >>> Estimator().estimate(sums, np.array([8])).positive
         array([0.75])
         """
-        shares = np.maximum(sums, 0.0, dtype=np.float64)
-        empty = ~(shares @ _ONES > 0) | (counts <= 0)
-        shares[empty] = np.eye(len(LABELS))[-1]
-        shares /= (shares @ _ONES)[:, None]
+        shares, empty = mean_shares(sums, counts)
         low, high = self._interval(shares, np.maximum(counts, 1.0, dtype=np.float64)[:, None])
         low[empty], high[empty] = 0.0, 1.0
         return Shares(shares, low, high, positive_share(shares))
@@ -68,6 +65,17 @@ class Estimator:
         """Wilson's interval, for the sample that is as uncertain as these posts and the bias."""
         low, high = wilson(shares, 1 / posts + self.bias**2)
         return np.maximum(low - _LEAK * (self.bias > 0), 0), high
+
+
+def mean_shares(
+    sums: NDArray[np.floating], counts: NDArray[np.number]
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """The shares alone, and which groups have no posts."""
+    shares = np.maximum(sums, 0.0, dtype=np.float64)
+    empty = ~(shares @ _ONES > 0) | (counts <= 0)
+    shares[empty] = np.eye(len(LABELS))[-1]
+    shares /= (shares @ _ONES)[:, None]
+    return shares, empty
 
 
 def wilson(shares: Floats, variance: Floats) -> tuple[Floats, Floats]:

@@ -32,7 +32,10 @@ DIMENSIONS = {
 def memberships(scored: pl.DataFrame, window: int) -> pl.DataFrame:
     """A row for each post in each of its events, with its `event` and its window's `start`."""
     dated = scored.with_columns(start=floor_time(pl.col("time"), window))
-    return dated.explode("events").rename({"events": "event"})
+    events = dated["events"].explode()
+    # Most posts are in one event, and then no other column need be copied.
+    members = dated.with_columns(events) if len(events) == len(dated) else dated.explode("events")
+    return members.rename({"events": "event"})
 
 
 def totals(members: pl.DataFrame, *keys: str) -> pl.DataFrame:

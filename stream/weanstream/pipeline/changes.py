@@ -20,9 +20,15 @@ _TRENDING_HALF_LIFE = HOUR
 _NEGATIVE_WEIGHT = 3
 
 
+def _blocks(lines: pl.DataFrame) -> pl.DataFrame:
+    # Joining inside `agg` would take three times as long, since most groups are tiny.
+    grouped = lines.group_by("event", "start").agg(seen=pl.len(), block="line")
+    return grouped.with_columns(pl.col("block").list.join(""))
+
+
 def _samples(members: pl.DataFrame) -> pl.DataFrame:
     lines = members.filter(is_sample()).select("event", "start", line=sample_line(members))
-    return lines.group_by("event", "start").agg(block=pl.col("line").str.join())
+    return _blocks(lines).drop("seen")
 
 
 def _slices(members: pl.DataFrame, windows: Windows) -> pl.DataFrame:
@@ -31,7 +37,7 @@ def _slices(members: pl.DataFrame, windows: Windows) -> pl.DataFrame:
     rows = rows.filter(pl.col("start") > pl.col("start").max().over("event") - windows.reach)
     kept = in_sample(pl.len().over("event", "start"), SLICE_SIZE)
     lines = rows.select("event", "start", line=pl.when(kept).then(row_line()))
-    return lines.group_by("event", "start").agg(seen=pl.len(), block=pl.col("line").str.join())
+    return _blocks(lines)
 
 
 def _events(members: pl.DataFrame, dated: pl.Expr) -> pl.DataFrame:

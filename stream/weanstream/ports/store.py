@@ -86,6 +86,9 @@ class WindowQueue(Protocol):
     def release_windows(self, windows: pl.DataFrame, now: int) -> None:
         """Clear the marks of published windows, unless they have changed again."""
 
+    def window_counts(self, events: Sequence[str]) -> list[int]:
+        """How many windows each has, which is what its whole timeline costs to read."""
+
 
 class RefreshQueue(Protocol):
     def lease_refreshes(self, now: int, until: int, rows: int) -> list[Refresh]:

@@ -132,7 +132,7 @@ class Checkpoint:
                 posts, more = repeats.split_late(posts, closed.windows, self._engine.windows.window)
                 late.append(more.select(changes.members.columns))
             else:
-                new = posts.join(known, on="id", how="anti")["id"].n_unique()
+                new = posts.select("id").join(known, on="id", how="anti").n_unique()
                 return Committed(len(scored), new, pl.concat([changes.members.clear(), *late]))
 
     def acknowledge(self, batch: Batch, done: Committed, moves: list[Move], now: int) -> None:

@@ -21,12 +21,15 @@ def to_units(table: pl.DataFrame) -> Units:
     return np.asarray(np.rint(numbers * _SCALES))
 
 
-def from_units(schema: pl.Schema, keys: Sequence[Sequence[Any]], units: ArrayLike) -> pl.DataFrame:
+def from_units(
+    schema: pl.Schema, keys: pl.DataFrame | Sequence[Sequence[Any]], units: ArrayLike
+) -> pl.DataFrame:
     """A table that ends in TOTALS, from rows of its other columns. It is sorted by those."""
     named = {name: kind for name, kind in schema.items() if name not in TOTALS}
     numbers = np.asarray(units, np.float64)
     if numbers.size != len(keys) * len(TOTALS) or not ((numbers >= 0) & (numbers < 2**53)).all():
         raise StateError("stored totals are damaged")
-    numbers = numbers.reshape(len(keys), len(TOTALS)) / _SCALES
+    table = pl.DataFrame(keys, named, orient="row").with_row_index().sort(*named)
+    numbers = numbers.reshape(len(keys), len(TOTALS)).take(table["index"], axis=0) / _SCALES
     totals = pl.DataFrame(numbers, TOTALS.names(), orient="row").cast(TOTALS)
-    return pl.DataFrame(keys, named, orient="row").hstack(totals).sort(*named)
+    return table.drop("index").hstack(totals)

@@ -83,6 +83,9 @@ class MemoryQueues(MemoryView):
         with self._lock:
             return self._windows(self._changed.lease_in_turn(now, until, limit))
 
+    def window_counts(self, events: Sequence[str]) -> list[int]:
+        return [len(self._event(event).windows) for event in events]
+
     def release_windows(self, windows: pl.DataFrame, now: int) -> None:
         with self._lock:
             for event, start, posts in windows.select("event", "start", "posts").rows():

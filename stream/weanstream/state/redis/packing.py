@@ -4,7 +4,7 @@ Word emotions and edges are hash fields of numbers and spaces, which `redis-cli`
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -34,7 +34,16 @@ def unpack(packed: bytes, kind: type[_T]) -> _T:
         raise StateError(f"a stored value is damaged: {error}") from error
 
 
-def unpack_windows(keys: Sequence[tuple[str, int]], totals: bytes) -> pl.DataFrame:
+def unpack_windows(
+    events: Sequence[str | bytes], counts: Sequence[int], starts: bytes, values: Iterable[bytes]
+) -> pl.DataFrame:
+    """WINDOWS, so many of each event in turn. Spaces part their starts."""
+    names = pl.Series(events).cast(pl.String).gather(np.arange(len(events)).repeat(counts))
+    try:
+        keys = pl.DataFrame({"event": names, "start": np.fromstring(starts, np.int64, sep=" ")})
+    except (ValueError, pl.exceptions.PolarsError) as error:
+        raise StateError("stored windows are damaged") from error
+    totals = b"".join([value[:TOTALS_BYTES] for value in values])
     return from_units(WINDOWS, keys, np.frombuffer(totals, "<f8", len(totals) // 8))
 
 
@@ -51,16 +60,25 @@ def _entries(members: pl.DataFrame) -> Iterator[bytes]:
         yield msgspec.msgpack.encode([*named, part["id"].to_list()])
 
 
+def _blocks(table: pl.DataFrame) -> tuple[bytes, pl.DataFrame]:
+    """Its blocks as one value, which spares Python their text, and where each lies in that."""
+    sizes = pl.col("block").str.len_bytes()
+    placed = table.with_columns(first=sizes.cum_sum() - sizes + 1, last=sizes.cum_sum())
+    return table["block"].str.join().cast(pl.Binary).item(), placed
+
+
 def pack_changes(changes: Changes, now: int) -> tuple[list[bytes], dict[str, object]]:
     """The raw and the named arguments of commit.lua."""
+    (samples, windows), (rows, pieces) = _blocks(changes.arrivals(now)), _blocks(changes.slices)
     slices = defaultdict(list)
-    for event, *piece in changes.slices.select("event", START, "seen", "block").rows():
+    for event, *piece in pieces.select("event", START, "seen", "first", "last").rows():
         slices[event].append(piece)
     events, newest = columns(changes.events.drop_nulls("newest"), "event", "newest")
-    windows, splits = changes.arrivals(now), changes.splits
-    totals = [to_units(table).astype("<f8").tobytes() for table in (windows, splits)]
-    return [*totals, *_entries(changes.members)], {
-        "windows": columns(windows, "event", START, "block", "arrival"),
+    values, splits = np.column_stack([to_units(windows), windows["arrival"]]), changes.splits
+    totals = [units.astype("<f8").tobytes() for units in (values, to_units(splits))]
+    runs = windows["event"].rle().struct.unnest()
+    return [*totals, samples, rows, *_entries(changes.members)], {
+        "windows": columns(runs, "value", "len") + columns(windows, START, "last"),
         "shared": changes.members["id"].n_unique() < len(changes.members),
         "latest": windows["arrival"].max(),
         "splits": columns(splits, "event", START, "dimension", _NAME),

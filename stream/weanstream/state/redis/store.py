@@ -12,7 +12,7 @@ from weanstream.ports import ClosedWindowsError, Move, NetworkSize, Position
 from weanstream.records import COUNTED
 from weanstream.state import policy
 from weanstream.state.redis.networks import RedisNetworks
-from weanstream.state.redis.packing import START, columns, pack_changes, unpack
+from weanstream.state.redis.packing import START, columns, pack_changes, unpack, unpack_windows
 from weanstream.state.redis.views import FINGERPRINT, RedisDocuments, RedisEvents, RedisTotals
 
 log = logging.getLogger(__name__)
@@ -105,11 +105,16 @@ class RedisStore(RedisEvents, RedisTotals, RedisNetworks, RedisDocuments):
         return oldest, first, [entry.partition(b" ")[2] for entry in entries]
 
     def lease_windows(self, now: int, until: int, limit: int) -> pl.DataFrame:
-        return self._windows("lease_windows", now=now, until_=until, limit=limit)
+        return unpack_windows(
+            *self.connection.run("lease_windows", now=now, until_=until, limit=limit)
+        )
 
     def release_windows(self, windows: pl.DataFrame, now: int) -> None:
         published, due = columns(windows, "event", START, "posts"), now + policy.PUBLISH_DELAY
         self.connection.run("release_windows", windows=published, publish_at=due)
+
+    def window_counts(self, events: Sequence[str]) -> list[int]:
+        return list(self.connection.run("count_windows", events=events))
 
     def swap_alert_state(
         self,

@@ -1,8 +1,8 @@
 """Reads a group's events, totals and documents from Redis."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from threading import Lock
-from typing import Any
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from weanstream.ports import Document, Matches
 from weanstream.records import BEIJING_OFFSET, CELLS, SPLITS, WINDOWS
 from weanstream.state.names import Names
 from weanstream.state.redis.connection import Connection
-from weanstream.state.redis.packing import TOTALS_BYTES, unpack, unpack_windows
+from weanstream.state.redis.packing import unpack, unpack_windows
 from weanstream.state.redis.scripts import UNDATED
 from weanstream.state.totals import from_units
 
@@ -120,14 +120,16 @@ class RedisEvents(Keys):
 class RedisTotals(Keys):
     def timelines(self, events: Sequence[str], last: int | None = None) -> pl.DataFrame:
         if last is None:
-            held = dict(zip(events, self._hashes("windows", events), strict=True))
-            keys = [(event, int(start)) for event, windows in held.items() for start in windows]
-            totals = [each[:TOTALS_BYTES] for windows in held.values() for each in windows.values()]
-            return unpack_windows(keys, b"".join(totals))
+            distinct = sorted(set(events))
+            held = self._hashes("windows", distinct)
+            starts, values = chain.from_iterable(held), chain.from_iterable(map(dict.values, held))
+            return unpack_windows(distinct, [*map(len, held)], b" ".join(starts), values)
         if (stored := self.stored_fingerprint()) is None:
             return WINDOWS.to_frame()
         grid = {"window": stored.window, "offset": BEIJING_OFFSET}
-        return self._windows("read_timelines", events=events, count=last, **grid)
+        return unpack_windows(
+            *self.connection.run("read_timelines", events=events, count=last, **grid)
+        )
 
     def cells(self, event: str, starts: Sequence[int] | None = None) -> pl.DataFrame:
         fields = None if starts is None else [str(start) for start in starts]
@@ -152,10 +154,6 @@ class RedisTotals(Keys):
         found = self.connection.run("read_samples", windows=windows)
         keys = [(event.decode(), start, seen) for event, start, seen, _ in found]
         return read_samples(keys, [block for *_, block in found])
-
-    def _windows(self, script: str, **arguments: Any) -> pl.DataFrame:
-        keys, totals = self.connection.run(script, **arguments)
-        return unpack_windows(unpack(keys, list[tuple[str, int]]), totals)
 
 
 class RedisDocuments(Keys):

@@ -1,11 +1,13 @@
 #!lua flags=no-cluster
 -- Applies one batch. Lua cannot roll back, so every refusal comes before the first write.
--- ARGV[3] holds the windows' totals and ARGV[4] the splits'. Each later one is an entry for
--- `open-windows`, with the ids that some windows gain.
-local events, starts = unpack(args.windows)
+-- ARGV holds from 3 on: the windows' values, the splits' totals, the samples' blocks, the slices'
+-- blocks, and entries for `open-windows`, with the ids that some windows gain.
+local WINDOWS, SPLITS, SAMPLES, SLICES = unpack(ARGV, 3, 6)
+local ENTRIES = 6
+local events, starts, sample_ends = repeated(args.windows[1], args.windows[2]), unpack(args.windows, 3)
 local stored = stored_windows(events, starts)
 local entries, counted = {}, {}
-for i = 5, #ARGV do entries[i - 4] = cmsgpack.unpack(ARGV[i]) end
+for i = ENTRIES + 1, #ARGV do entries[i - ENTRIES] = cmsgpack.unpack(ARGV[i]) end
 
 -- In any order: a batch's events are stored sorted, and its worker may have them as they were given.
 local function same_events(found, names)
@@ -62,7 +64,7 @@ local function record_ids()
       first = lasts[run] + 1
     end
     each('HSET', 'counted', fields)
-    call('ZADD', prefix .. 'open-windows', text(args.latest), ARGV[number + 4])
+    call('ZADD', prefix .. 'open-windows', text(args.latest), ARGV[ENTRIES + number])
   end
 end
 

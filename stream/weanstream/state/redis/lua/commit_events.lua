@@ -30,11 +30,11 @@ local function add_slices(event, network, newest, slices)
     end
   end
   for _, slice in ipairs(slices) do
-    local start, seen, block = unpack(slice)
+    local start, seen, first, last = unpack(slice)
     if tonumber(start) > newest - args.reach then
       local after = (network.slices[start] or 0) + seen
       network.slices[start] = after
-      block = sample(slice_key(event, start), block, after - seen, after, SLICE_SIZE)
+      local block = sample(slice_key(event, start), SLICES:sub(first, last), after - seen, after, SLICE_SIZE)
       if block ~= '' then
         network.grown = network.grown + math.ceil(seen * math.min(1, SLICE_SIZE / after))
         if network.grown > network.room then network.room = 0 end

@@ -5,20 +5,21 @@ local function add(sums, more)
 end
 
 local function add_windows(stored)
-  local events, starts, blocks, arrivals = unpack(args.windows)
-  local due, marks = text(args.publish_at), {}
+  local due, marks, size = text(args.publish_at), {}, TOTALS_BYTES + 8
   for event, first, last in runs(events) do
     local fields = {}
     for i = first, last do
-      local totals, before, arrival = ARGV[3]:sub((i - 1) * TOTALS_BYTES + 1, i * TOTALS_BYTES), 0, arrivals[i]
+      local window, before = WINDOWS:sub((i - 1) * size + 1, i * size), 0
       if stored[i] then
         local held, earlier = totals_at(stored[i], 1), arrival_of(stored[i])
-        totals, before = struct.pack(TOTALS, unpack(add(totals_at(totals, 1), held))), held[1] - held[2]
-        arrival = earlier and math.max(earlier, arrival)
+        local arrival = earlier and struct.pack('<d', math.max(earlier, arrival_of(window))) or ''
+        window = struct.pack(TOTALS, unpack(add(totals_at(window, 1), held))) .. arrival
+        before = held[1] - held[2]
       end
-      local posts, spam = struct.unpack('<dd', totals)
-      sample(prefix .. 'samples:' .. starts[i] .. ':' .. event, blocks[i], before, posts - spam, SAMPLE_SIZE)
-      push(fields, starts[i], arrival and totals .. struct.pack('<d', arrival) or totals)
+      local posts, spam = struct.unpack('<dd', window)
+      local block = SAMPLES:sub((sample_ends[i - 1] or 0) + 1, sample_ends[i])
+      sample(prefix .. 'samples:' .. starts[i] .. ':' .. event, block, before, posts - spam, SAMPLE_SIZE)
+      push(fields, starts[i], window)
       push(marks, due, mark(event, starts[i]))
     end
     each('HSET', 'windows:' .. event, fields)
@@ -57,7 +58,7 @@ local function add_splits()
         local held = sums[dimension] or 0
         if held < args.limits[dimension] then sums[dimension] = held + 1 else name = dimension .. ':' .. OTHER end
       end
-      local window, totals = cells[starts[i]] or {}, totals_at(ARGV[4], i)
+      local window, totals = cells[starts[i]] or {}, totals_at(SPLITS, i)
       sums[name] = sums[name] and add(sums[name], totals) or {unpack(totals)}
       window[name] = window[name] and add(window[name], totals) or totals
       cells[starts[i]] = window

@@ -39,6 +39,16 @@ local function push(list, first, second)
   list[size + 1], list[size + 2] = first, second
 end
 
+-- Each value so many times.
+local function repeated(values, counts)
+  local all, size = {}, 0
+  for i, value in ipairs(values) do
+    for place = size + 1, size + counts[i] do all[place] = value end
+    size = size + counts[i]
+  end
+  return all
+end
+
 -- Each run of one event's rows, in chunks: the event, and the first and last place.
 local function runs(events)
   local last = 0
@@ -72,6 +82,15 @@ local function totals_at(packed, place)
 end
 local function arrival_of(window)
   return #window > TOTALS_BYTES and struct.unpack('<d', window, TOTALS_BYTES + 1) or nil
+end
+
+-- As `unpack_windows` takes them: events, how many windows each has, their starts and their values.
+local function window_table(events, starts, windows)
+  local names, counts = {}, {}
+  for event, first, last in runs(events) do
+    names[#names + 1], counts[#counts + 1] = event, last - first + 1
+  end
+  return {names, counts, table.concat(starts, ' '), windows}
 end
 
 -- A window in `changed-windows`. Those that are due together then sort by event.

@@ -1,7 +1,7 @@
 #!lua flags=no-cluster,no-writes
 -- Each event's last `count` windows of time, up to its newest post. Most events have far fewer
 -- than that, and are read whole.
-local keys, totals = {}, {}
+local events, found, windows = {}, {}, {}
 for i, newest in ipairs(fetch('HMGET', 'newest', args.events)) do
   local event, starts = args.events[i], {}
   local name = 'windows:' .. event
@@ -18,8 +18,9 @@ for i, newest in ipairs(fetch('HMGET', 'newest', args.events)) do
   end
   for place, window in ipairs(fetch('HMGET', name, starts)) do
     if window then
-      keys[#keys + 1], totals[#totals + 1] = {event, tonumber(starts[place])}, window:sub(1, TOTALS_BYTES)
+      local row = #windows + 1
+      events[row], found[row], windows[row] = event, starts[place], window
     end
   end
 end
-return {cmsgpack.pack(keys), table.concat(totals)}
+return window_table(events, found, windows)
