@@ -11,9 +11,7 @@ from weanstream.settings import Outputs
 from weanstream.state.memory import MemoryStore
 
 
-@pytest.mark.parametrize(
-    ("length", "sizes"), [(5, [1_000, 3_000]), (300, [1_000, 1_111, 1_111, 778])]
-)
+@pytest.mark.parametrize(("length", "sizes"), [(5, [1_000, 3_000]), (300, [1_000, 1_777, 1_223])])
 def test_a_batch_of_long_posts_holds_fewer(length, sizes):
     log, store, engine = MemoryLog(1), MemoryStore(), engine_for("prior")
     for number in range(4_000):

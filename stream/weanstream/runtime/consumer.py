@@ -18,8 +18,8 @@ from weanstream.runtime.checkpoint import Batch, Checkpoint, Committed
 from weanstream.runtime.positions import Positions
 from weanstream.settings import Outputs
 
-BATCH = 16_000
-BATCH_TEXT = 1_000_000
+BATCH = 24_000
+BATCH_TEXT = 1_600_000
 """Bytes of text. Memory grows with them, so a batch of long posts holds fewer."""
 CHECK_EVERY = 2_000
 """Milliseconds between looks at the stored positions, since Redis can lose its last second."""

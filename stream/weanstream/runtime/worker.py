@@ -31,7 +31,7 @@ def wall_clock() -> int:
 class Task:
     step: Callable[[int], bool]
     idle: float = 0
-    """Seconds to wait after a step that left no work."""
+    """Seconds from the start of a step that left no work to the start of the next."""
     rest: float = 0
     """Seconds to wait for each second of work, so that a task leaves the others most of a core."""
 
@@ -86,7 +86,8 @@ class Worker:
                     stop.wait(_RETRY_SECONDS)
                 else:
                     health.report(name, None)
-                    stop.wait(max(0 if busy else task.idle, task.rest * (monotonic() - began)))
+                    took = monotonic() - began
+                    stop.wait(max(0 if busy else task.idle - took, task.rest * took))
         finally:
             stop.set()
 

@@ -74,18 +74,16 @@ def batches(fetched: bytes) -> Iterator[Batch]:
         epoch, crc, flags, last, began, appended, producer, count = _HEADER.unpack_from(data)
         if crc != crc32c(data[_CHECKED_FROM:]):
             raise CorruptRecordError(f"the batch at offset {base} fails its checksum")
-        messages = _messages(data[_HEADER.size :], flags & _CODEC, count, base, began)
-        if flags & _APPEND_TIME:
-            messages = _stamped(messages, appended)
+        stamp = appended if flags & _APPEND_TIME else None
+        messages = _messages(data[_HEADER.size :], flags & _CODEC, count, base, began, stamp)
         transaction = producer if flags & _TRANSACTIONAL else None
         yield Batch(base + last + 1, epoch, transaction, bool(flags & _CONTROL), messages)
 
 
-def _stamped(messages: Iterator[Message], time: int) -> Iterator[Message]:
-    return ((offset, time, value) for offset, _, value in messages)
-
-
-def _messages(body: bytes, codec: int, count: int, base: int, began: int) -> Iterator[Message]:
+def _messages(
+    body: bytes, codec: int, count: int, base: int, began: int, stamp: int | None
+) -> Iterator[Message]:
+    """They all have the broker's `stamp`, if there is one, for their time."""
     read, data, at = _CODECS[codec](body).read, b"", 0
     for _ in range(count):
         if len(data) - at < _LONGEST_VARINT:
@@ -100,7 +98,11 @@ def _messages(body: bytes, codec: int, count: int, base: int, began: int) -> Ite
         length, at = _varint(data, at)
         if length <= MESSAGE_BYTES:  # a longer key stands for the value, and is refused as one
             length, at = _varint(data, at + length if length > 0 else at)
-        yield base + place, began + elapsed, data[at : at + length] if length >= 0 else None
+        yield (
+            base + place,
+            stamp or began + elapsed,
+            data[at : at + length] if length >= 0 else None,
+        )
         at = end
 
 
@@ -121,15 +123,25 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
     >>> _varint(b"\\xd8\\x04", 0), _varint(b"\\x01", 0)
     ((300, 2), (-1, 1))
     """
-    number = byte = data[at]
-    if byte > 0x7F:
-        number, shift = byte & 0x7F, 0
-        while byte > 0x7F:
-            at += 1
-            shift += 7
-            byte = data[at]
-            number |= (byte & 0x7F) << shift
-    return (number >> 1) ^ -(number & 1), at + 1
+    byte = data[at]
+    if byte < 0x80:
+        return _SIGNED[byte], at + 1
+    if (second := data[at + 1]) < 0x80:
+        return _SIGNED[second * 0x80 + byte - 0x80], at + 2
+    number = shift = 0
+    while byte > 0x7F:
+        byte = data[at]
+        number |= (byte & 0x7F) << shift
+        at, shift = at + 1, shift + 7
+    return _signed(number), at
+
+
+def _signed(zigzag: int) -> int:
+    return (zigzag >> 1) ^ -(zigzag & 1)
+
+
+_SIGNED = list(map(_signed, range(1 << 14)))
+"""Those of one or two bytes, which nearly all are."""
 
 
 def encode_batches(

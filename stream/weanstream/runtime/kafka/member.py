@@ -6,6 +6,7 @@ This overrides parts of the library's private fetcher, so its minor version is p
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any
 
 from kafka import (
@@ -29,7 +30,7 @@ _HEARTBEAT_MS = 1_000  # also how soon a member learns of a rebalance
 # A partition that has run dry joins no fetch until the one in flight returns.
 _FETCH_WAIT_MS = 100
 _FETCH_BYTES = 8 << 20
-_ROUND_BYTES = 2 << 20
+_ROUND_BYTES = 3 << 20
 """About one batch of short posts. It is shared among the partitions, so that a batch from a backlog
 covers the same minutes of each. Otherwise a window would be published once for each partition."""
 _LEAST_SHARE = BATCH_BYTES + 1024  # only one partition in a fetch may send a batch above its share
@@ -74,9 +75,8 @@ class _Unread:
             if batch.ends_transaction:
                 aborting.discard(batch.transaction)
             elif batch.transaction not in aborting:
-                for message in batch.messages:
-                    if message[0] >= first:  # a fetch begins at the start of a batch
-                        yield message
+                # A fetch begins at the start of a batch.
+                yield from dropwhile(lambda message: message[0] < first, batch.messages)
             self.next_fetch_offset = max(first, batch.next_offset)
         self.drain()
 
