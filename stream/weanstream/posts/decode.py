@@ -1,16 +1,16 @@
 """JSON messages to POSTS: Kafka's values, and the lines of a file."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from weanstream.posts import limits
+from weanstream.posts.documented import read_documented
 from weanstream.posts.nesting import TOO_DEEP, posts_in
 from weanstream.posts.objects import Fields, to_columns
 from weanstream.posts.options import Reading
@@ -19,37 +19,6 @@ from weanstream.posts.shape import shape_posts
 TOO_LARGE = f"the message is larger than {limits.MESSAGE_BYTES:,} bytes"
 
 Message = bytes | str | None
-
-
-class _Own(msgspec.Struct, gc=False, kw_only=True, forbid_unknown_fields=True):
-    """The documented input, which needs no search for its fields."""
-
-    id: str | int | None = None
-    text: str
-    time: str | int | None = msgspec.field(default=None, name="created_at")
-    event: str | None = None
-    category: str | None = None
-    platform: str | None = None
-    author: str | int | None = None
-
-
-class _Detailed(_Own, gc=False, kw_only=True, forbid_unknown_fields=True):
-    """The rest of it, kept apart so that a stream without these keys pays nothing for them."""
-
-    author_name: str | None = None
-    parent_id: str | int | None = None
-    root_id: str | int | None = None
-    region: str | None = None
-    likes: int | None = None
-    reposts: int | None = None
-    url: str | None = None
-
-
-OWN_KEYS = dict(zip(_Detailed.__struct_encode_fields__, _Detailed.__struct_fields__, strict=True))
-"""The role of each documented key."""
-
-_DETAILS = set(_Detailed.__struct_fields__) - set(_Own.__struct_fields__)
-_DECODERS = {shape: msgspec.json.Decoder(shape).decode for shape in (_Own, _Detailed)}
 
 
 class Decoded(NamedTuple):
@@ -63,16 +32,16 @@ class Decoded(NamedTuple):
 class Found:
     """The posts found in some values, before they are shaped."""
 
-    fields: list[Any] = field(default_factory=list)
+    documented: pl.DataFrame | None = None
+    """`read_documented` of each value. The posts that are not among `fields` are here."""
     rows: list[int] = field(default_factory=list)
-    """The value that each came from."""
+    """The value that each post came from."""
+    fields: dict[int, Fields] = field(default_factory=dict)
     items: dict[int, Any] = field(default_factory=dict)
-    """The object behind each of `fields`, unless it took the fast path."""
+    """The object behind each of `fields`, where there is one."""
     reasons: dict[int, str] = field(default_factory=dict)
     empty: list[int] = field(default_factory=list)
     """Envelopes with nothing in them."""
-    shape: type[_Own] = _Own
-    """Of the fields that took the fast path."""
 
     def add(self, row: int, value: Any, names: Mapping[str, str]) -> None:
         try:
@@ -82,29 +51,29 @@ class Found:
         if not items:
             self.empty.append(row)
         for item, fields in items:
-            self.items[len(self.fields)] = item
+            self.items[len(self.rows)] = item
             if isinstance(fields, str):
                 self.refuse(row, fields)
             else:
-                self.fields.append(fields)
+                self.fields[len(self.rows)] = fields
                 self.rows.append(row)
         return None
 
     def refuse(self, row: int, reason: str) -> None:
-        self.reasons[len(self.fields)] = reason
-        self.fields.append(_NOTHING)
+        self.reasons[len(self.rows)], self.fields[len(self.rows)] = reason, _NOTHING
         self.rows.append(row)
 
     def columns(self) -> dict[str, pl.Series]:
-        common = self.shape.__struct_fields__
-        columns = to_columns(self.fields, common)
-        others = {at: self.fields[at] for at in self.items}
-        rare_roles = [role for role in Fields.__struct_fields__ if role not in common]
-        rare = to_columns(list(others.values()), rare_roles)
-        for role, values in rare.items():
-            column = pl.Series(role, dtype=pl.String).extend_constant(None, len(self.fields))
-            columns[role] = column.scatter(list(others), values)
-        return columns
+        """`text`, and the other roles that any post has."""
+        if self.documented is None or len(self.fields) == len(self.rows):
+            return to_columns(list(self.fields.values()))
+        posts = self.documented
+        if self.fields or self.empty:
+            others = pl.DataFrame(to_columns(list(self.fields.values())))
+            rows = np.array(self.rows)
+            rows[list(self.fields)] = len(posts) + np.arange(len(others))
+            posts = pl.concat([posts, others], how="diagonal", rechunk=True)[rows]
+        return {each.name: each for each in posts if each.null_count() < len(posts)}
 
 
 _NOTHING = Fields()
@@ -144,47 +113,29 @@ def _too_deep(value: Any) -> bool:
     return True
 
 
-def find_in_messages(messages: Sequence[Any], names: Mapping[str, str]) -> Found:
-    return _find(messages, names, _Own) or _find(messages, names, _Detailed) or Found()
-
-
-def _find(messages: Sequence[Any], names: Mapping[str, str], shape: type[_Own]) -> Found | None:
-    """Runs of messages of this shape are decoded with no Python between them.
-
-    None if a message is of the wider shape, for which it pays to start again.
-    """
-    found, decode = Found(shape=shape), _DECODERS[shape]
-    fast: Iterator[Any] = iter(messages)
-    if names:
-        fast = repeat(None, len(messages))
-    elif max(map(len, filter(None, messages)), default=0) > limits.MESSAGE_BYTES:
-        fast = (each if len(each or "") <= limits.MESSAGE_BYTES else None for each in messages)
-    row = 0
-    while row < len(messages):
-        before = len(found.fields)
-        # `extend` keeps what came before the message that stopped it.
-        with suppress(msgspec.DecodeError, TypeError, UnicodeError):
-            found.fields.extend(map(decode, fast))
-        run = len(found.fields) - before
-        found.rows.extend(range(row, row + run))
-        row += run
-        if row < len(messages):
-            try:
-                value = parse_json(messages[row])
-            except ValueError as error:
-                found.refuse(row, str(error))
-            else:
-                own = isinstance(value, dict) and value.keys() <= OWN_KEYS.keys()
-                if own and shape is _Own and not _DETAILS.isdisjoint(value):
-                    return None
-                found.add(row, value, names)
-            row += 1
+def find_in_messages(messages: pl.Series, names: Mapping[str, str]) -> Found:
+    """From a column of bytes."""
+    found, others = Found(), pl.int_range(len(messages), eager=True)
+    if not names:
+        found.documented = read_documented(messages)
+        others = others.filter(found.documented["text"].is_null())
+    done = 0
+    for row, message in zip(others.to_list(), messages.gather(others).to_list(), strict=True):
+        found.rows.extend(range(done, row))
+        done = row + 1
+        try:
+            value = parse_json(message)
+        except ValueError as error:
+            found.refuse(row, str(error))
+        else:
+            found.add(row, value, names)
+    found.rows.extend(range(done, len(messages)))
     return found
 
 
 def decode_messages(values: Sequence[bytes | None]) -> Decoded:
     """A post with no id has a null one. No value raises, and none affects another's result."""
-    found = find_in_messages(values, {})
+    found = find_in_messages(pl.Series(values, dtype=pl.Binary), {})
     shaped = shape_posts(found.columns(), _NO_OPTIONS)
     shaped.reasons.update(found.reasons)
     rows = pl.Series("row", found.rows, dtype=pl.Int64)

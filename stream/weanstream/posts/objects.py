@@ -142,16 +142,12 @@ def _read_quotation(value: Any, fields: Fields) -> None:
     fields.original_id = as_text(_first(value, _IDS[:3])) or fields.original_id
 
 
-def to_columns(rows: Sequence[Any], roles: Sequence[str]) -> dict[str, pl.Series]:
-    """The `roles` of `Fields`, or of structs like it, less those that no row has."""
+def to_columns(rows: Sequence[Fields]) -> dict[str, pl.Series]:
+    """`text`, and the other roles that any row has."""
     columns = {}
-    for role in roles:
+    for role in Fields.__struct_fields__:
         values = list(map(attrgetter(role), rows))
         # Counting is slow among strings, and so left for the columns that start empty.
         if role == "text" or any(values[:1]) or values.count(None) < len(values):
-            try:
-                columns[role] = pl.Series(role, values, dtype=pl.String)
-            except TypeError:  # some are integers
-                texts = [value if value is None else str(value) for value in values]
-                columns[role] = pl.Series(role, texts, dtype=pl.String)
+            columns[role] = pl.Series(role, values, dtype=pl.String)
     return columns
