@@ -88,33 +88,21 @@ def _introduction(posts: list[tuple[str, str | None, str, str]], words: Sequence
 
 
 def explain_cases(model: "Model", samples: pl.DataFrame, cases: Sequence[Case]) -> list[Reasons]:
-    """Many at once, with each distinct text read once. Any PROBABILITIES that the SAMPLES have
-    save reading the posts that show too little.
+    """Many at once. If the SAMPLES come with PROBABILITIES, only those that show enough are read.
 
     With an empty baseline, the shifts are simply the words that carry the emotion.
     """
     nothing = [Reasons((), ())] * len(cases)
     if not any(len(case.window) for case in cases):
         return nothing
-    if (posts := _gather(samples, cases)).is_empty():
-        return nothing
-    readings, rows = model.reader.read_distinct(posts["text"])
-    posts = posts.with_columns(row=rows)
-    row, label = posts["row"].to_numpy(), posts["label"].to_numpy()
-    probability = model.probabilities(readings)
-    probability = probability / np.maximum(probability.sum(axis=1, keepdims=True), 1)
-    own = readings["own"].gather(row)
-    posts = posts.with_row_index("post").with_columns(
-        probability=probability[row, label],
-        said=own.zip_with(own != "", readings["quoted"].gather(row)),
-    )
-    posts = posts.filter(pl.col("probability") >= _LEAST_PROBABILITY)
+    posts = _gather(model, samples, cases).filter(pl.col("probability") >= _LEAST_PROBABILITY)
     if posts.is_empty():
         return nothing
-    shown = posts["row"].unique().sort()
-    readings = readings[shown]
-    contributions = model.contributions(readings)
-    parts = _parts(posts, contributions.with_columns(row=shown.gather(contributions["row"])))
+    readings, rows = model.reader.read_distinct(posts["text"])
+    own = readings["own"]
+    said = own.zip_with(own != "", readings["quoted"]).gather(rows)
+    posts = posts.with_row_index("post").with_columns(row=rows, said=said)
+    parts = _parts(posts, model.contributions(readings))
     shifts = _shifts(parts.filter(_is_telling(readings)))
     return _reasons(
         len(cases), _largest(shifts).collect(), _typical(posts, parts, shifts).collect()
@@ -139,7 +127,7 @@ def _thin(rows: Integers, limit: int) -> Integers:
     return rows if len(rows) <= limit else rows[np.arange(limit) * len(rows) // limit]
 
 
-def _gather(samples: pl.DataFrame, cases: Sequence[Case]) -> pl.DataFrame:
+def _gather(model: "Model", samples: pl.DataFrame, cases: Sequence[Case]) -> pl.DataFrame:
     """One row per case and post. `weight` takes the window's mean less the baseline's."""
     sides = [
         _thin(rows, round(limit * case.depth))
@@ -150,12 +138,19 @@ def _gather(samples: pl.DataFrame, cases: Sequence[Case]) -> pl.DataFrame:
     side = np.repeat(np.arange(len(sides)), sizes)
     label = np.array([LABELS.index(case.emotion) for case in cases])[side // 2]
     posts = samples.select("id", "time", "text")[rows].with_columns(
-        case=side // 2, label=label, weight=np.where(side % 2, -1, 1) / sizes[side]
+        pl.col("text").str.head(_READ_LENGTH)
     )
     if PROBABILITIES[0] in samples:
-        known = samples.select(PROBABILITIES)[rows].to_numpy()[np.arange(len(rows)), label]
-        posts = posts.filter(known >= _LEAST_PROBABILITY)
-    return posts.with_columns(pl.col("text").str.head(_READ_LENGTH))
+        shown = samples.select(PROBABILITIES)[rows].to_numpy()
+    else:
+        readings, distinct = model.reader.read_distinct(posts["text"])
+        shown = model.probabilities(readings)[distinct]
+    return posts.with_columns(
+        case=side // 2,
+        label=label,
+        weight=np.where(side % 2, -1, 1) / sizes[side],
+        probability=shown[np.arange(len(rows)), label] / np.maximum(shown.sum(axis=1), 1),
+    )
 
 
 def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.DataFrame:

@@ -33,14 +33,15 @@ class Memo:
             if self._bytes > MEMO_BYTES:
                 self._clear()
             codes = tokens.cast(self._tokens.dtype).to_physical()
-            if (more := int(codes.to_numpy().max(initial=0)) + 1 - len(self._results)) > 0:
+            places = codes.to_numpy()
+            if (more := int(places.max(initial=0)) + 1 - len(self._results)) > 0:
                 self._results = self._results.extend_constant(None, more).rechunk()
-            results = self._results.gather(codes)
-            if not results.has_nulls():
-                return results
-            new = pl.DataFrame({"code": codes, "token": tokens}).filter(results.is_null())
-            new = new.unique("code")
-            found = pl.Series(list(map(self._function, new["token"].to_list())), dtype=pl.String)
-            self._results.scatter(new["code"], found)
-            self._bytes += _ENTRY_BYTES * len(new) + int(new["token"].str.len_bytes().sum())
+            unknown = self._results.is_null().to_numpy().take(places).nonzero()[0]
+            if len(unknown):
+                self._add(pl.DataFrame({"code": codes, "token": tokens})[unknown].unique("code"))
             return self._results.gather(codes)
+
+    def _add(self, new: pl.DataFrame) -> None:
+        found = pl.Series(list(map(self._function, new["token"].to_list())), dtype=pl.String)
+        self._results.scatter(new["code"], found)
+        self._bytes += _ENTRY_BYTES * len(new) + int(new["token"].str.len_bytes().sum())

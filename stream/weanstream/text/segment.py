@@ -18,7 +18,7 @@ from weanstream.text.normalize import HAN
 END = "\n"
 """The token between two texts. Cleaned text holds none, and no tab."""
 
-_RUN = re.compile(f"(?s:.{{0,2000}})[^{END}]*{END}")
+_RUN = re.compile(f"(?s:.{{0,8000}})[^{END}]*{END}")
 """Texts for one cut. More would push their tokens out of the processor's cache."""
 _EMOTION_WORD_FREQUENCY = 800
 """jieba counted its words in news, where feelings are rare: it would cut 真心塞 as 真心, 塞."""
