@@ -1,5 +1,6 @@
 """What is measured at each judged window, as columns, for the tests in `kinds` to read."""
 
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from weanstream.alerts.rolling import Rolling, Totals
 from weanstream.alerts.timeline import LONGEST_SPAN, Integers, Rows
+from weanstream.methods.shares import Floats
 from weanstream.watchlist import Policy
 
 SPANS = (1, 2, 3, 6, 12, 24, LONGEST_SPAN)
@@ -23,13 +25,19 @@ class Sample(Struct, gc=False):
     since: int
     windows: int
     posts: int
-    shares: list[float]
-    levels: list[float]
+    shares: Sequence[float]
+    levels: Sequence[float]
 
 
 def samples(totals: Totals) -> list[Sample]:
-    columns = (totals.first, totals.windows, totals.posts, totals.shares, totals.levels)
-    return list(map(Sample, *(column.tolist() for column in columns)))
+    counts = (column.tolist() for column in (totals.first, totals.windows, totals.posts))
+    return list(map(Sample, *counts, _rows(totals.shares), _rows(totals.levels)))
+
+
+def _rows(table: Floats) -> list[Sequence[float]]:
+    """As arrays, since lists would make an object of every number, and few are ever read."""
+    flat, width = array("d", table.tobytes()), table.shape[1]
+    return [flat[start : start + width] for start in range(0, len(flat), width)]
 
 
 class Policies:

@@ -15,7 +15,7 @@ ALPHABET = 0x10000
 END = 0
 """Closes each passage. The codes from here to the space are ours, and no text can hold one."""
 
-_SLICE_CHARACTERS = 1 << 16
+_SLICE_CHARACTERS = 1 << 18
 _CANONICAL = np.arange(ALPHABET)
 _CANONICAL[: ord(" ")] = ord(" ")
 _CANONICAL[ord("0") : ord("9") + 1] = ord("0")
@@ -54,7 +54,7 @@ class Passages:
 
 
 def slices(texts: pl.Series) -> Iterator[slice]:
-    """Runs of texts small enough to stay in the CPU's cache, which also bounds memory."""
+    """Runs of texts, which bound the memory in use."""
     ends = np.cumsum(texts.str.len_chars().to_numpy() + 1)
     starts = np.flatnonzero(np.diff(ends // _SLICE_CHARACTERS, prepend=-1) != 0).tolist()
     return map(slice, starts, [*starts[1:], len(texts)])

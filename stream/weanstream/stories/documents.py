@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from weanstream.records import floor_time
 from weanstream.settings import DAY
@@ -109,10 +109,11 @@ class Documents:
         first = np.arange(len(self))
         if same.sum() == len(rows):
             return self, first
-        from scipy.sparse.csgraph import connected_components  # it loads all of scipy.linalg
-
-        links = csr_array((same[same], (one[same], other[same])), (len(self), len(self)))
-        _, kept, which = np.unique(connected_components(links)[1], True, True)
+        # Connected components. Importing scipy's would take longer than a round of learning.
+        one, other = one[same], other[same]
+        while (first[one] != first[other]).any():
+            np.minimum.at(first, one, first[other])
+        kept, which = np.unique(first, return_inverse=True)
         table = self.table[kept].with_columns(posts=np.bincount(which, self.posts).astype(int))
         tags = self.hashtags.with_columns(document=pl.Series(which[self.hashtags["document"]]))
         tags = tags.cast(self.hashtags.schema).unique(["document", "key"], maintain_order=True)
@@ -143,3 +144,8 @@ class Documents:
         """The matrix, with 1 for every term that a document has."""
         matrix = self.matrix
         return csr_array((np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
+
+    @cached_property
+    def by_term(self) -> csc_array:
+        """`presence`, for products that use few of its columns."""
+        return self.presence.tocsc()

@@ -24,7 +24,7 @@ from weanstream.stories.documents import Documents
 from weanstream.stories.match import NOWHERE, Matcher, by_term, hashtag_table, incidence
 from weanstream.stories.merge import merged
 from weanstream.stories.outcome import Seeds, outcome
-from weanstream.stories.terms import Background, Integers, places
+from weanstream.stories.terms import Background, Integers, places, union
 
 _FEW = 5
 """A cluster with fewer documents, or one of threads, can turn out to be part of a burst."""
@@ -48,7 +48,7 @@ def learn(
     """`fewest` posts make a hashtag a seed. No new story takes a `reserved` name."""
     documents, which = documents.without_retellings()
     profiles = [story.profile for story in catalog.stories]
-    terms = np.union1d(documents.terms, by_term(profiles, "shares")[1])
+    terms = union(documents.terms, by_term(profiles, "shares")[1])
     corpus = Corpus(documents, profiles, terms, background.of(terms))
     clusters, tags = _by_hashtag(catalog.stories, corpus, fewest)
     clusters = merged(clusters)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from weanstream.settings import HOUR
 from weanstream.stories.catalog import IDLE, Profile, Story
@@ -46,17 +46,18 @@ class Scorer:
 
     def place(self, documents: Documents, claims: csr_array) -> Integers:
         """Each document's story, or NOWHERE. One that `claims` give stories gets one of those."""
-        weights, columns = self.weights.tocoo(), places(documents.terms, self.terms)
-        used = np.flatnonzero(columns[weights.col] >= 0)
+        weights = self.weights.tocoo()
+        columns = places(documents.terms, self.terms[weights.col])
+        used = np.flatnonzero(columns >= 0)
         merit = weights.data[used] + self.prior[weights.row[used]]
         used = used[np.lexsort((weights.row[used], -merit, weights.col[used]))]
         terms = weights.col[used]
         used = used[np.arange(len(used)) - terms.searchsorted(terms) < _STORIES_A_TERM]
-        powers = csr_array(
-            (weights.data[used] ** _NORM, (columns[weights.col[used]], weights.row[used])),
+        powers = csc_array(
+            (weights.data[used] ** _NORM, (columns[used], weights.row[used])),
             (len(documents.terms), len(self.prior)),
         )
-        sums = (documents.presence @ powers + (claims > 0) * _CERTAIN**_NORM).tocoo()
+        sums = (documents.by_term @ powers + (claims > 0) * _CERTAIN**_NORM).tocoo()
         hopeful = sums.data > (_THRESHOLD - self.prior[sums.col] - 1).clip(0) ** _NORM
         document, story, power = sums.row[hopeful], sums.col[hopeful], sums.data[hopeful]
         claimed = power >= _CERTAIN**_NORM

@@ -87,6 +87,12 @@ def places(known: Integers, terms: Integers) -> Integers:
     return np.where(known[found] == terms, found, -1)
 
 
+def union(known: Integers, terms: Integers) -> Integers:
+    """The sorted `known` ones with a few more. `np.union1d` would hash them all."""
+    new = np.unique(terms[places(known, terms) < 0])
+    return np.insert(known, known.searchsorted(new), new)
+
+
 @dataclass(frozen=True)
 class Background:
     """Each term's share of all the terms in ordinary posts."""
