@@ -210,6 +210,7 @@ def test_a_post_dated_2099_disturbs_nothing_else(store):
     assert len(store.network_rows(["暴雨"])) == 1
     assert store.events() == ["大桥", "暴雨"]
     assert store.timelines(["暴雨"], last=3)["start"].to_list() == [NOON]
+    assert store.window_counts(["暴雨", "没有", "大桥"]) == [2, 0, 1]
 
 
 def test_large_slices_and_windows_keep_the_same_sample_in_any_order(new_store):

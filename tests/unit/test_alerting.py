@@ -322,6 +322,41 @@ def test_what_one_worker_deferred_is_finished_by_the_next(model):
     assert [alert.state for alert in group.history()] == ["firing", "resolved"]
 
 
+def reads_of(store, monkeypatch):
+    """The number of windows in each timeline read from now on."""
+    sizes, timelines = [], store.timelines
+
+    def counting(*arguments):
+        sizes.append(len(found := timelines(*arguments)))
+        return found
+
+    monkeypatch.setattr(store, "timelines", counting)
+    return sizes
+
+
+def test_a_deferred_event_is_not_read_again_until_the_watermark_reaches_it(model, monkeypatch):
+    group = Group(model)
+    group.now, alerter = START + DAY, group.alerter()
+    alerter.review(group.commit(posts(RISE)), group.now)
+    sizes = reads_of(group.store, monkeypatch)
+    group.now += SECOND
+    alerter.review(group.commit(posts([CALM] * 3, first=len(RISE))), group.now)
+    assert not any(sizes)
+    group.wait(alerter, 2 * SETTLE)
+    assert [alert.state for alert in group.history()] == ["firing", "resolved"]
+
+
+def test_a_long_event_is_judged_from_its_end_unless_it_changes_further_back(model, monkeypatch):
+    group = Group(model)
+    group.feed(posts([(4, 0)] * 507 + [CALM] * 6))
+    sizes = reads_of(group.store, monkeypatch)
+    group.feed(posts([HOT], first=513))
+    assert group.history()[-1].kind == "rise"
+    assert 0 < max(sizes) < 400
+    group.feed(posts([HOT], first=6))
+    assert max(sizes) == 514
+
+
 def test_a_backlog_that_stalls_is_not_taken_for_complete(model):
     group = Group(model)
     group.now, alerter = START + DAY, group.alerter()

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.samples import FORMATS, instant, read, save
 from weanstream.posts import limits
 from weanstream.posts.decode import decode_messages
+from weanstream.posts.documented import ROLES
 from weanstream.posts.encode import encode_messages
 from weanstream.records import POSTS
 
@@ -165,3 +166,36 @@ def test_a_file_and_its_feed_hold_the_same_posts(tmp_path_factory, values):
     assert set(posts["text"]) >= set(
         decode_messages(values).posts.filter(pl.col("id").is_null())["text"]
     )
+
+
+PIECES = [
+    "好",
+    "a",
+    " ",
+    "\\n",
+    '\\"',
+    "\\\\",
+    "\\/",
+    "\\u597d",
+    "\\ud83d\\uDE00",
+    "\\u0000",
+    "\\ud83d",
+]
+JSON_VALUES = st.lists(st.sampled_from([*PIECES, "\t", "\\x"]), max_size=3).map(
+    lambda pieces: f'"{"".join(pieces)}"'
+) | st.sampled_from(
+    ["null", "0", "-0", "07", "-7", "1719835509", "8" * 19, "9" * 19, "1.0", "true", "[]"]
+)
+
+
+@settings(max_examples=300)
+@given(
+    JSON_VALUES,
+    st.dictionaries(st.sampled_from(sorted(ROLES.keys() - {"parent_id"})), JSON_VALUES, max_size=2),
+)
+def test_the_documented_shape_means_what_it_would_with_one_more_key(text, others):
+    given = {"text": text, "parent_id": '"p"'} | others
+    members = ", ".join(f'"{key}": {value}' for key, value in given.items())
+    posts, rejected = decode_messages([f"{{{members}}}\r\n".encode()])
+    searched = decode_messages([f'{{{members},"x":1}}'.encode()])
+    assert (posts.rows(), rejected) == (searched.posts.rows(), searched.rejected)

@@ -10,7 +10,9 @@ _KEYS = (
     *("id", "text", "created_at", "event", "category", "platform", "author", "author_name"),
     *("parent_id", "root_id", "region", "likes", "reposts", "url"),
 )
-_MAY_BE_NUMBERS = ("id", "created_at", "author", "parent_id", "root_id", "likes", "reposts")
+_COUNTS = ("likes", "reposts")
+_TEXTS = [key for key in _KEYS if key not in _COUNTS]
+_NUMBERS = ("id", "created_at", "author", "parent_id", "root_id", *_COUNTS)
 
 ROLES = {key: key for key in _KEYS} | {"created_at": "time"}
 """The role of each documented key."""
@@ -19,10 +21,10 @@ _SPACE = r"[ \t\r\n]*"
 _UNIT = r"(?i-u:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2})"
 _PAIR = r"(?i-u:d[89ab][0-9a-f]{2})\\u(?i-u:d[c-f][0-9a-f]{2})"  # half of one is no character
 _STRING = rf'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?:{_UNIT}|{_PAIR}))*"'
-_NUMBER = "0|-?[1-9][0-9]{0,17}"
+_NUMBER = "0|-?[1-9][0-9]{0,17}|[1-8][0-9]{18}"  # within 64 bits
 _MEMBER = "|".join(
     f'"(?:{"|".join(keys)})"{_SPACE}:{_SPACE}(?:{value}|null)'
-    for keys, value in ((_KEYS, _STRING), (_MAY_BE_NUMBERS, _NUMBER))
+    for keys, value in ((_TEXTS, _STRING), (_NUMBERS, _NUMBER))
 )
 _OBJECT = (
     rf"^{_SPACE}\{{{_SPACE}(?:{_MEMBER})(?:{_SPACE},{_SPACE}(?:{_MEMBER}))*{_SPACE}\}}{_SPACE}$"
