@@ -101,7 +101,8 @@ def affordable(events, scenario, course):
 
 
 def as_file(model, stages):
-    return AlertScan(model, Windows(), Watchlist()).advance(stages[-1], SAMPLES.to_frame())
+    scan = AlertScan(model.estimator, Windows(), Watchlist())
+    return scan.advance(stages[-1], SAMPLES.to_frame()).explained(model)
 
 
 def as_stream(model, stages):

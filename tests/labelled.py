@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from typer.testing import CliRunner
 
-from weanstream.cli import build_app
+from weanstream.cli.app import build_app
 from weanstream.records import LABELS
 
 TEXTS = {

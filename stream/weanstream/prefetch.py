@@ -2,27 +2,54 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from itertools import count, islice
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
 
 
-def prefetch(
-    pool: Executor, work: Callable[[_In], _Out], items: Iterable[_In], ahead: int
+def shared_map(
+    work: Callable[[_In], _Out],
+    submit: Callable[[_In], Future[_Out]],
+    items: Iterable[_In],
+    ahead: int,
 ) -> Iterator[_Out]:
-    """`map`, in order. It starts at once, but unlike the pool's, takes only some items `ahead`."""
-    waiting = (pool.submit(work, item) for item in items)
-    running = deque(islice(waiting, ahead))
+    """`map`, in order, shared with a pool that starts at once and is given some items `ahead`.
+
+    Rather than wait for a result, the caller takes an item back and does that `work` itself.
+
+    >>> with ThreadPoolExecutor(1) as pool:
+    ...     list(shared_map(abs, lambda item: pool.submit(abs, item), [-1, -2, -3], 1))
+    [1, 2, 3]
+    """
+    waiting = ((item, submit(item)) for item in items)
+    jobs = deque(islice(waiting, ahead))
+
+    def take_back() -> bool:
+        for place, (item, future) in enumerate(jobs):
+            if future.cancel():
+                done = Future[_Out]()
+                done.set_result(work(item))
+                jobs[place] = item, done
+                return True
+        return False
 
     def results() -> Iterator[_Out]:
-        while running:
-            running.extend(islice(waiting, 1))
-            yield running.popleft().result()
+        while jobs:
+            jobs.extend(islice(waiting, 1))
+            while not jobs[0][1].done() and take_back():
+                pass
+            yield jobs.popleft()[1].result()
 
     return results()
+
+
+def threaded_map(work: Callable[[_In], _Out], items: Iterable[_In], ahead: int) -> Iterator[_Out]:
+    """The same, shared with one thread of its own."""
+    with ThreadPoolExecutor(1) as pool:
+        yield from shared_map(work, lambda item: pool.submit(work, item), items, ahead)
 
 
 def prefetched(items: Iterable[_Out]) -> Iterator[_Out]:
@@ -33,7 +60,7 @@ def prefetched(items: Iterable[_Out]) -> Iterator[_Out]:
     """
     source = iter(items)
     with ThreadPoolExecutor(1) as pool:
-        for taken in prefetch(pool, lambda _: list(islice(source, 1)), count(), 1):
-            if not taken:
-                return
+        coming = pool.submit(list, islice(source, 1))
+        while taken := coming.result():
+            coming = pool.submit(list, islice(source, 1))
             yield taken.pop()

@@ -83,7 +83,7 @@ def test_score_shows_the_words_that_decided():
 
 
 def test_help_imports_nothing_slow():
-    code = "import sys, weanstream.cli as c; c.build_app(); print(*sys.modules)"
+    code = "import sys, weanstream.cli.app as c; c.build_app(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "weanstream.cli.consume" in modules
     assert not {"numpy", "polars", "scipy", "kafka", "redis", "starlette"} & set(modules)

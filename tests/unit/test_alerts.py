@@ -1,7 +1,6 @@
 """Detection, on windows given as counts of posts with certain labels."""
 
 from itertools import pairwise
-from types import SimpleNamespace
 
 import msgspec
 import numpy as np
@@ -40,12 +39,14 @@ def windows(counts, event="停水", emotion="anger", first=START, spam=0):
 
 
 def scan(*frames, step=10**9, **config):
-    alerts = AlertScan(
-        SimpleNamespace(estimator=Estimator(PROBABILITIES)), Windows(), parse_watchlist(config)
-    )
+    alerts = AlertScan(Estimator(PROBABILITIES), Windows(), parse_watchlist(config))
     frame = pl.concat(frames).sort("start", "event")
     parts = frame.group_by(pl.col("start") // (step * WINDOW), maintain_order=True)
-    return [alert for _, part in parts for alert in alerts.advance(part, SAMPLES.to_frame())]
+    return [
+        alert
+        for _, part in parts
+        for alert in alerts.advance(part, SAMPLES.to_frame()).explained(None)
+    ]
 
 
 def story(alerts):

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
-from weanstream.cli import build_app
+from weanstream.cli.app import build_app
 from weanstream.errors import InputError
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine

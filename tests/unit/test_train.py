@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
-from weanstream.cli import build_app
+from weanstream.cli.app import build_app
 from weanstream.errors import WeanstreamError
 from weanstream.methods.model import Model
 from weanstream.records import LABELS

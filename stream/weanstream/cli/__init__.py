@@ -1,69 +1,17 @@
-"""The command line. Each command is the function of its own name in the module of that name."""
+"""The command line. `app` lists the commands."""
 
 import gc
 import sys
-from importlib import import_module
 
-import typer
-
-from weanstream.cli.options import with_settings
-from weanstream.cli.process import tune
 from weanstream.errors import WeanstreamError
-
-COMMANDS = (
-    "demo",
-    "analyze",
-    "brief",
-    "label",
-    "score",
-    "consume",
-    "feed",
-    "network",
-    "serve",
-    "doctor",
-    "notify",
-    "train",
-    "evaluate",
-    "lexicon",
-)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(version("weanstream"))
-        raise typer.Exit
-
-
-def _root(
-    version: bool = typer.Option(
-        False, "--version", help="Print the version.", is_eager=True, callback=_show_version
-    ),
-) -> None:
-    """Six-emotion analysis of Chinese microblogs, per post and per news event.
-
-    A setting comes from its flag, else from WEANSTREAM_<FLAG>, else from the --config file.
-    """
-
-
-def build_app() -> typer.Typer:
-    app = typer.Typer(
-        callback=_root,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    )
-    for name in COMMANDS:
-        module = import_module(f"{__name__}.{name}")
-        app.command(name)(with_settings(getattr(module, name)))
-    return app
+from weanstream.process import tune
 
 
 def main() -> None:
     tune("".join(sys.argv[1:2]))
+    # Not at the top, since each process that a command starts imports this module again.
+    from weanstream.cli.app import build_app
+
     try:
         build_app()(prog_name="weanstream")
     except WeanstreamError as error:

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,8 @@ from weanstream.settings import Scoring, Windows
 if TYPE_CHECKING:
     from weanstream.pipeline.engine import Engine
     from weanstream.runtime.replay import Step
+
+_BYTES_PER_POST = 120
 
 
 def analyze(
@@ -45,20 +48,25 @@ def analyze(
     ] = None,
 ) -> None:
     """Score the posts in files, and add them up by event and window."""
+    from weanstream.runtime.readers import Readers
+
+    # So that `kill` and `timeout` remove the drafts, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Any processes start while the rest is imported.
+    readers = Readers(scoring)
+    readers.expect(_likely_posts(files))
+
     from weanstream.files.outputs import Output
     from weanstream.files.staging import staged
     from weanstream.methods.model import Model
     from weanstream.pipeline.engine import Engine
-    from weanstream.runtime.readers import Readers
     from weanstream.runtime.replay import replay
     from weanstream.watchlist import parse_watchlist
 
-    # So that `kill` and `timeout` remove the drafts, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    engine = Engine(Model.load(scoring), windows, parse_watchlist(config))
     listeners: list[Callable[[Step], None]] = []
-    sheet = given(labels)
-    with staged([*files, *filter(None, [labels])]) as staging, Readers(engine, scoring) as readers:
+    with readers, staged([*files, *filter(None, [labels])]) as staging:
+        engine = Engine(Model.load(scoring), windows, parse_watchlist(config))
+        sheet = given(labels)
         tables = output and Output(output, staging, engine)
         if tables:
             listeners.append(tables.add)
@@ -97,6 +105,13 @@ def analyze(
         overview.show()
     written = ", ".join(map(str, [*(tables.paths if tables else ()), *filter(None, [report])]))
     conclude(loaded.account, set_aside, written and f"Wrote {written}.")
+
+
+def _likely_posts(files: list[Path]) -> int:
+    """From their sizes. A file that cannot be read is reported when it is opened."""
+    with suppress(OSError):
+        return sum(path.stat().st_size for path in files) // _BYTES_PER_POST
+    return 0
 
 
 def _printer(engine: "Engine", *, finish: bool) -> Callable[["Step"], None]:

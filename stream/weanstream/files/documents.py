@@ -4,17 +4,19 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, compress, islice
+from itertools import compress, islice
 from typing import IO, Any
 
 import polars as pl
 
 from weanstream.errors import InputError
 from weanstream.files.account import Account, Chunk
-from weanstream.posts.decode import OWN_KEYS, Found, find_in_messages, parse_json
+from weanstream.posts.decode import Found, find_in_messages, parse_json
+from weanstream.posts.documented import ROLES
 from weanstream.posts.names import match_names
 from weanstream.posts.nesting import TOO_DEEP
 from weanstream.posts.objects import NO_TEXT_KEY, as_text
+from weanstream.prefetch import threaded_map
 
 VALUE_CHARS = 1 << 26
 """One value of a document is held whole. An array may have any number of them."""
@@ -29,25 +31,27 @@ _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 def json_line_chunks(
     blocks: Iterable[list[str]], names: Mapping[str, str], account: Account, name: str
 ) -> Iterator[Chunk]:
+    def parse(block: pl.Series) -> tuple[pl.Series, pl.Series, Found]:
+        lines = block.str.strip_suffix("\n").str.split("\n").explode()
+        filled = lines.str.contains(r"[^\t-\r ]")
+        lines = lines.filter(filled)
+        return filled, lines, find_in_messages(lines.cast(pl.Binary), names)
+
     first = 1
-    for block in blocks:
-        pieces = (piece.encode().removesuffix(b"\n") for piece in block)
-        lines = list(chain.from_iterable(piece.split(b"\n") for piece in pieces))
-        numbers: Sequence[int] = range(first, first + len(lines))
-        first += len(lines)
-        if not all(map(bytes.strip, lines)):
-            numbers = list(compress(numbers, map(bytes.strip, lines)))
-            lines = list(filter(bytes.strip, lines))
-        found = find_in_messages(lines, names)
+    for filled, lines, found in threaded_map(parse, map(pl.Series, blocks), 2):
+        numbers: Sequence[int] = range(first, first + len(filled))
+        first += len(filled)
+        if not filled.all():
+            numbers = list(compress(numbers, filled))
         _note_rivals(found, names, account, name)
         yield _found_chunk(found, numbers, partial(_line_value, lines))
 
 
-def _line_value(lines: list[bytes], row: int) -> Any:
+def _line_value(lines: pl.Series, row: int) -> Any:
     try:
-        return parse_json(lines[row])
+        return parse_json(lines[row].encode())
     except ValueError:
-        return lines[row].decode()
+        return lines[row]
 
 
 def document_values(text: IO[str]) -> Iterator[tuple[int, Any]]:
@@ -120,8 +124,8 @@ def _found_chunk(found: Found, numbers: Sequence[int], source: Callable[[int], A
     columns = found.columns()
 
     def table(size: int) -> pl.DataFrame:
-        if not found.items and not found.reasons:  # all in the documented shape
-            own = {key: columns[role] for key, role in OWN_KEYS.items() if role in columns}
+        if not found.fields:  # all in the documented shape
+            own = {key: columns[role] for key, role in ROLES.items() if role in columns}
             return pl.DataFrame(own).head(size)
         cells: dict[str, list[str | None]] = {}
         for at in range(size):

@@ -1,8 +1,10 @@
-"""Reads and classifies a file's batches ahead of the stages that must take them in order.
+"""Reads a file's texts beside the stages that must take its batches in order.
 
-That is half of a run's work, and much of it holds the interpreter's lock. So a large file on a
-machine with many cores is read in processes. A text's reading depends on nothing but the text, so
-the output is the same either way.
+Reading is over half of a run's work, and much of it holds the interpreter's lock. So a large file
+is read in other processes too. A text's reading depends on nothing but the text, so the output is
+the same either way.
+
+Processes take as long to start as a command does, so this loads nothing that would delay them.
 """
 
 import gc
@@ -12,58 +14,75 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache, partial
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import polars as pl
 
 from weanstream.errors import WeanstreamError
-from weanstream.methods.model import Model
-from weanstream.pipeline.engine import Engine
-from weanstream.prefetch import prefetch
+from weanstream.prefetch import shared_map
+from weanstream.process import tune
 from weanstream.settings import Scoring, Windows
 
-PROCESS_POSTS = 100_000
-"""Fewer are read sooner than a process starts."""
+if TYPE_CHECKING:
+    from weanstream.pipeline.engine import Engine
 
-_PROCESS_CORES = 4
+PROCESS_POSTS = 100_000
+"""Fewer are not worth a process's memory."""
+
 _MOST_READERS = 3
 """More would only wait for the stages that follow."""
-_AHEAD = 4
-"""Batches. They are also what can be read while a file's stories are being found."""
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 class Readers:
-    """On threads, unless it has the `scoring` that the engine was loaded with and is told to
+    """On threads, unless it has the `scoring` that the engine is loaded with and is told to
     `expect` many posts. Processes import the main module again, so only a command may ask for them.
     """
 
-    def __init__(self, engine: Engine, scoring: Scoring | None = None) -> None:
+    def __init__(self, scoring: Scoring | None = None) -> None:
         # Polars' count follows a container's limit, and POLARS_MAX_THREADS.
-        cores = pl.thread_pool_size()
-        self._count = min(_MOST_READERS, cores)
-        self._pool: Executor = ThreadPoolExecutor(self._count)
-        self._read: Callable[[pl.DataFrame], pl.DataFrame] = engine.read
+        self._count = min(_MOST_READERS, pl.thread_pool_size() - 1)
+        self._pool: Executor = ThreadPoolExecutor(max(self._count, 1))
         # A lexicon that came through a pipe cannot be loaded again.
         loadable = scoring and (not scoring.lexicon or scoring.lexicon.is_file())
-        self._scoring = scoring if loadable and cores >= _PROCESS_CORES else None
+        self._scoring = scoring if loadable and self._count else None
 
     def expect(self, posts: int) -> None:
-        """Tell it while a file is still being opened, so that processes start meanwhile."""
-        if posts < PROCESS_POSTS or self._scoring is None:
+        """Tell it as early as may be, so that processes start meanwhile."""
+        if posts < PROCESS_POSTS or not self._scoring or self._has_processes:
             return
-        scoring, self._scoring = self._scoring, None
-        with suppress(OSError, NotImplementedError):  # a sandbox with no semaphores
+        # Ctrl-C is this process's to handle, and the others inherit their deafness to it.
+        on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
             # Not forked, since polars' threads would not survive it.
             pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _begin)
             for _ in range(self._count):
-                pool.submit(_load, scoring)
-            self._pool, self._read = pool, partial(_read, scoring)
+                pool.submit(_load, self._scoring)
+            self._pool = pool
+        except (OSError, NotImplementedError):  # a sandbox with no semaphores
+            self._scoring = None
+        finally:
+            signal.signal(signal.SIGINT, on_interrupt)
 
-    def read(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """`Engine.read` of each, starting now."""
-        return prefetch(self._pool, self._read, batches, _AHEAD)
+    def map(
+        self,
+        work: Callable[["Engine", _In], _Out],
+        engine: "Engine",
+        items: Iterable[_In],
+        ahead: int,
+    ) -> Iterator[_Out]:
+        """It starts now. Of the engine, the `work` may use only the model."""
+        here = there = partial(work, engine)
+        if self._scoring and self._has_processes:
+            there = partial(_with_own_engine, self._scoring, work)
+        return shared_map(here, lambda item: self._pool.submit(there, item), items, ahead)
+
+    @property
+    def _has_processes(self) -> bool:
+        return isinstance(self._pool, ProcessPoolExecutor)
 
     def __enter__(self) -> Self:
         return self
@@ -73,14 +92,14 @@ class Readers:
         if isinstance(error, BrokenExecutor):
             raise WeanstreamError(
                 "a process that reads texts was ended, perhaps for lack of memory; "
-                "with POLARS_MAX_THREADS=2 none is started"
+                "with POLARS_MAX_THREADS=1 none is started"
             ) from None
 
 
 def _begin() -> None:
     os.environ["POLARS_MAX_THREADS"] = "1"
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    gc.freeze()
+    tune("analyze")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass that on
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -92,13 +111,17 @@ def _end_with_parent() -> None:
 
 
 @cache
-def _engine(scoring: Scoring) -> Engine:
+def _engine(scoring: Scoring) -> "Engine":
+    from weanstream.methods.model import Model
+    from weanstream.pipeline.engine import Engine
+
     return Engine(Model.load(scoring), Windows())
 
 
 def _load(scoring: Scoring) -> None:
     _engine(scoring)
+    gc.freeze()
 
 
-def _read(scoring: Scoring, posts: pl.DataFrame) -> pl.DataFrame:
-    return _engine(scoring).read(posts)
+def _with_own_engine(scoring: Scoring, work: Callable[["Engine", _In], _Out], item: _In) -> _Out:
+    return work(_engine(scoring), item)

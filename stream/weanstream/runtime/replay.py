@@ -5,15 +5,16 @@ network window, each time for the posts of the period that has just ended. That 
 refresh independent of the last, and all of a batch's are solved as one system.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from weanstream.alerts import Alert, AlertScan
-from weanstream.alerts.scan import SAMPLED
+from weanstream.alerts.scan import SAMPLED, Unexplained
 from weanstream.network.slices import LINKS, sampled
 from weanstream.network.words import WordEmotions
 from weanstream.pipeline.aggregate import memberships, window_totals
@@ -32,6 +33,8 @@ BATCH_BYTES = 2_500_000
 
 _BYTES_PER_POST = 30
 _PERIODS = 2
+_READ_AHEAD = 6
+"""Batches. They are also what can be read while a file's stories are being found."""
 
 
 @dataclass(frozen=True)
@@ -100,13 +103,15 @@ class _Windows:
     def __init__(self, engine: Engine, stories: Catalog) -> None:
         self._stories = stories
         self._length = engine.windows.window
-        self._scan = AlertScan(engine.model, engine.windows, engine.watchlist, stories.words)
+        self._scan = AlertScan(
+            engine.model.estimator, engine.windows, engine.watchlist, stories.words
+        )
         from_text = () if engine.model.scorer.network_alone else PROBABILITIES
         self._sampled = (*SAMPLED, *from_text)
         self._open = WINDOWS.to_frame()
         self._samples: list[pl.DataFrame] = []
 
-    def step(self, scored: pl.DataFrame, following: pl.Series) -> Step:
+    def step(self, scored: pl.DataFrame, following: pl.Series) -> tuple[Step, Unexplained]:
         """`following` holds the time of the next batch's first post, if there is one."""
         members = memberships(scored, self._length)
         windows = window_totals(members)
@@ -124,7 +129,7 @@ class _Windows:
         self._samples = [samples.filter(continued).filter(is_sample())]
         closed = windows.filter(~continued).sort("start", "event")
         alerts = self._scan.advance(closed, samples.filter(~continued).select(self._sampled))
-        return Step(scored, closed, alerts, stories=self._stories)
+        return Step(scored, closed, [], stories=self._stories), alerts
 
 
 def _batches(posts: pl.DataFrame) -> list[pl.Series]:
@@ -138,16 +143,34 @@ def _batches(posts: pl.DataFrame) -> list[pl.Series]:
 def replay(engine: Engine, posts: pl.DataFrame, readers: Readers | None = None) -> Iterator[Step]:
     """POSTS with distinct ids, in any order. Other columns come back on the scored posts."""
     if readers is None:
-        with Readers(engine) as readers:
+        with Readers() as readers:
             yield from replay(engine, posts, readers)
         return
     if posts.is_empty():
         return
     batches, texts = _batches(posts), posts.select("id", "author", "text")
-    read = readers.read(texts[rows] for rows in batches)
+    read = readers.map(Engine.read, engine, (texts[rows] for rows in batches), _READ_AHEAD)
     posts, stories = assign_file(posts, engine.assigner)
     observed = map(engine.observe, (posts[rows] for rows in batches), read)
     scored = prefetched(map(_Networks(engine).score, observed))
     following = (posts["time"].gather(rows[:1]) for rows in [*batches[1:], batches[0].clear()])
-    windows = _Windows(engine, stories)
-    yield from prefetched(map(windows.step, scored, following))
+    judged = prefetched(map(_Windows(engine, stories).step, scored, following))
+    yield from prefetched(_with_alerts(engine, judged, readers))
+
+
+def _with_alerts(
+    engine: Engine, judged: Iterable[tuple[Step, Unexplained]], readers: Readers
+) -> Iterator[Step]:
+    steps = deque[Step]()
+
+    def unexplained() -> Iterator[Unexplained]:
+        for step, alerts in judged:
+            steps.append(step)
+            yield alerts
+
+    for alerts in readers.map(_explained, engine, unexplained(), 1):
+        yield replace(steps.popleft(), alerts=alerts)
+
+
+def _explained(engine: Engine, alerts: Unexplained) -> list[Alert]:
+    return alerts.explained(engine.model)
