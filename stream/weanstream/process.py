@@ -15,22 +15,19 @@ def tune(command: str) -> None:
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # they take memory, and save no time
     # A batch makes many short-lived objects and no cycles, so collect them seldom.
     gc.set_threshold(200_000)
+    # A worker's own threads fill its share of a machine.
     if command == "consume":
-        # A worker's own threads fill its share of a machine, and it runs for long.
         os.environ.setdefault("POLARS_MAX_THREADS", "1")
-        _reuse_memory(milliseconds=200, block=1 << 20)
-    else:
-        _reuse_memory(milliseconds=5_000, block=32 << 20)
+    _reuse_memory(block=(2 if command == "consume" else 32) << 20)
 
 
-def _reuse_memory(milliseconds: int, block: int) -> None:
-    """Keep freed memory for so long, in blocks up to this size.
+def _reuse_memory(block: int) -> None:
+    """Keep freed memory for the next batch; numpy's only in blocks up to this size.
 
     By default both allocators keep a heap for each thread, and give a batch's memory back only
     to fault it in again for the next. That costs `analyze` over a tenth of its time.
     """
-    polars = f"narenas:1,dirty_decay_ms:{milliseconds},muzzy_decay_ms:0"
-    os.environ.setdefault("_RJEM_MALLOC_CONF", polars)
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:5000")  # polars'
     if platform.libc_ver()[0] == "glibc":  # numpy's
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_ARENA_MAX, 1)
