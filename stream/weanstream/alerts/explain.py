@@ -14,7 +14,7 @@ import polars as pl
 from msgspec import Struct
 
 from weanstream.alerts.timeline import Integers
-from weanstream.records import LABELS, PROBABILITIES, iso_time
+from weanstream.records import LABELS, PROBABILITIES, Vectors, iso_time
 from weanstream.text.normalize import fold
 
 if TYPE_CHECKING:
@@ -95,13 +95,18 @@ def explain_cases(model: "Model", samples: pl.DataFrame, cases: Sequence[Case]) 
     nothing = [Reasons((), ())] * len(cases)
     if not any(len(case.window) for case in cases):
         return nothing
-    posts = _gather(model, samples, cases).filter(pl.col("probability") >= _LEAST_PROBABILITY)
-    if posts.is_empty():
-        return nothing
+    posts = _gather(samples, cases)
+    if known := PROBABILITIES[0] in posts:
+        posts = _showing(posts, posts.select(PROBABILITIES).to_numpy())
     readings, rows = model.reader.read_distinct(posts["text"])
     own = readings["own"]
-    said = own.zip_with(own != "", readings["quoted"]).gather(rows)
-    posts = posts.with_row_index("post").with_columns(row=rows, said=said)
+    posts = posts.with_columns(row=rows, said=own.zip_with(own != "", readings["quoted"])[rows])
+    if not known:
+        posts = _showing(posts, model.probabilities(readings)[rows])
+    if posts.is_empty():
+        return nothing
+    shown = posts["row"].unique().sort()
+    readings, posts = readings[shown], posts.with_columns(row=shown.search_sorted(posts["row"]))
     parts = _parts(posts, model.contributions(readings))
     shifts = _shifts(parts.filter(_is_telling(readings)))
     return _reasons(
@@ -127,7 +132,7 @@ def _thin(rows: Integers, limit: int) -> Integers:
     return rows if len(rows) <= limit else rows[np.arange(limit) * len(rows) // limit]
 
 
-def _gather(model: "Model", samples: pl.DataFrame, cases: Sequence[Case]) -> pl.DataFrame:
+def _gather(samples: pl.DataFrame, cases: Sequence[Case]) -> pl.DataFrame:
     """One row per case and post. `weight` takes the window's mean less the baseline's."""
     sides = [
         _thin(rows, round(limit * case.depth))
@@ -137,20 +142,22 @@ def _gather(model: "Model", samples: pl.DataFrame, cases: Sequence[Case]) -> pl.
     sizes, rows = np.array([len(side) for side in sides]), np.concatenate(sides)
     side = np.repeat(np.arange(len(sides)), sizes)
     label = np.array([LABELS.index(case.emotion) for case in cases])[side // 2]
-    posts = samples.select("id", "time", "text")[rows].with_columns(
-        pl.col("text").str.head(_READ_LENGTH)
+    posts = samples.select(
+        "id", "time", "text", *(name for name in PROBABILITIES if name in samples)
     )
-    if PROBABILITIES[0] in samples:
-        shown = samples.select(PROBABILITIES)[rows].to_numpy()
-    else:
-        readings, distinct = model.reader.read_distinct(posts["text"])
-        shown = model.probabilities(readings)[distinct]
-    return posts.with_columns(
+    return posts[rows].with_columns(
+        pl.col("text").str.head(_READ_LENGTH),
         case=side // 2,
         label=label,
         weight=np.where(side % 2, -1, 1) / sizes[side],
-        probability=shown[np.arange(len(rows)), label] / np.maximum(shown.sum(axis=1), 1),
     )
+
+
+def _showing(posts: pl.DataFrame, probabilities: Vectors) -> pl.DataFrame:
+    """Those with enough `probability` of their case's emotion, each with its number as `post`."""
+    own = probabilities[np.arange(len(posts)), posts["label"].to_numpy()]
+    posts = posts.with_columns(probability=own / np.maximum(probabilities.sum(axis=1), 1))
+    return posts.filter(pl.col("probability") >= _LEAST_PROBABILITY).with_row_index("post")
 
 
 def _parts(posts: pl.DataFrame, contributions: pl.DataFrame) -> pl.DataFrame:
