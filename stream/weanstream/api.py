@@ -31,6 +31,7 @@ from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
 from weanstream.posts.objects import as_text
 from weanstream.posts.shape import shape_posts
+from weanstream.prefetch import threaded_map
 from weanstream.records import EMOTIONS, LABELS
 from weanstream.runtime.replay import Step, replay
 from weanstream.settings import MethodName, Scoring, Windows, parse_duration
@@ -150,8 +151,7 @@ def _scores(engine: Engine, texts: list[Any]) -> pl.DataFrame:
     parts = [
         pl.DataFrame(schema={"label": pl.String, **dict.fromkeys(LABELS, float), "spam": bool})
     ]
-    for batch in posts.iter_slices(_BATCH):
-        scored = engine.score_alone(batch)
+    for scored in threaded_map(engine.score_alone, posts.iter_slices(_BATCH), 2):
         parts.append(scored.select("label", decimals(pl.col(LABELS)), "spam"))
     return pl.concat(parts)
 
