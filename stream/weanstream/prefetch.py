@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 _In = TypeVar("_In")
@@ -47,9 +47,17 @@ def shared_map(
 
 
 def threaded_map(work: Callable[[_In], _Out], items: Iterable[_In], ahead: int) -> Iterator[_Out]:
-    """The same, shared with one thread of its own."""
+    """The same, shared with a thread of its own if there are several items.
+
+    A new thread must first compile polars' patterns for itself, which one item does not repay.
+    """
+    source = iter(items)
+    first = list(islice(source, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
     with ThreadPoolExecutor(1) as pool:
-        yield from shared_map(work, lambda item: pool.submit(work, item), items, ahead)
+        yield from shared_map(work, lambda x: pool.submit(work, x), chain(first, source), ahead)
 
 
 def prefetched(items: Iterable[_Out]) -> Iterator[_Out]:
