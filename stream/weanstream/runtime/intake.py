@@ -1,6 +1,7 @@
 """Polled messages as posts, and the dead letters of those that cannot be."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 
 import msgspec
@@ -33,13 +34,7 @@ class Intake:
         # What could not be read cannot have its names taken out.
         self._quoted = (0,) if anonymous else (QUOTED_BYTES, 0)
         self._values = list(chain.from_iterable(part.values for part in fetched))
-        self._origins = pl.DataFrame(
-            {
-                "partition": np.concatenate([[p.partition] * len(p.offsets) for p in fetched]),
-                "offset": np.concatenate([part.offsets for part in fetched]),
-                "stamp": np.concatenate([part.timestamps for part in fetched]),
-            }
-        )
+        self._fetched = fetched
         decoded = decode_messages(self._values)
         self.rejected = decoded.rejected
         """The row of each message that is no post, and the reason."""
@@ -52,6 +47,17 @@ class Intake:
             self.posts = self.posts.with_columns(
                 pl.col("id").fill_null(place), pl.col("time").fill_null(stamp)
             )
+
+    @cached_property
+    def _origins(self) -> pl.DataFrame:
+        fetched = self._fetched
+        return pl.DataFrame(
+            {
+                "partition": np.concatenate([[p.partition] * len(p.offsets) for p in fetched]),
+                "offset": np.concatenate([part.offsets for part in fetched]),
+                "stamp": np.concatenate([part.timestamps for part in fetched]),
+            }
+        )
 
     def send_dead_letters(self, pending: list[tuple[int, str]], sink: Sink, topic: str) -> None:
         """Raises unless each is acknowledged: a message is never dropped."""
