@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,15 @@ from numpy.typing import NDArray
 
 from weanstream.alerts.rolling import Rolling, Totals
 from weanstream.alerts.timeline import LONGEST_SPAN, Integers, Rows
-from weanstream.methods.shares import Floats
+from weanstream.records import EMOTIONS
 from weanstream.watchlist import Policy
 
 SPANS = (1, 2, 3, 6, 12, 24, LONGEST_SPAN)
 """How many windows, ending at the judged one, are taken together for a test."""
 RECENT = 3
 """The fewest windows that can end an alert."""
+
+_SIX = len(EMOTIONS)
 
 
 class Sample(Struct, gc=False):
@@ -25,19 +28,23 @@ class Sample(Struct, gc=False):
     since: int
     windows: int
     posts: int
-    shares: Sequence[float]
-    levels: Sequence[float]
+    figures: Sequence[float]
+    """Shared by many samples, since few are ever read: each one's `shares`, then its `levels`."""
+    place: int
+
+    @property
+    def shares(self) -> Sequence[float]:
+        return self.figures[self.place : self.place + _SIX]
+
+    @property
+    def levels(self) -> Sequence[float]:
+        return self.figures[self.place + _SIX : self.place + 2 * _SIX]
 
 
 def samples(totals: Totals) -> list[Sample]:
     counts = (column.tolist() for column in (totals.first, totals.windows, totals.posts))
-    return list(map(Sample, *counts, _rows(totals.shares), _rows(totals.levels)))
-
-
-def _rows(table: Floats) -> list[Sequence[float]]:
-    """As arrays, since lists would make an object of every number, and few are ever read."""
-    flat, width = array("d", table.tobytes()), table.shape[1]
-    return [flat[start : start + width] for start in range(0, len(flat), width)]
+    figures = array("d", np.hstack([totals.shares, totals.levels]).tobytes())
+    return list(map(Sample, *counts, repeat(figures), range(0, len(figures), 2 * _SIX)))
 
 
 class Policies:
