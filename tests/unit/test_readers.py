@@ -12,8 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from tests.servers import wait_for
-from weanstream.errors import WeanstreamError
 from weanstream.methods.model import Model
 from weanstream.pipeline.engine import Engine
 from weanstream.prefetch import shared_map
@@ -40,24 +38,31 @@ def engine(monkeypatch):
     return Engine(Model.load(SCORING), Windows())
 
 
-def test_processes_give_the_same_records_and_the_loss_of_one_is_named(engine, monkeypatch):
+def assert_same(steps, expected):
+    for step, alone in zip(steps, expected, strict=True):
+        assert_frame_equal(step.posts, alone.posts, check_exact=True)
+        assert step.alerts == alone.alerts
+
+
+def test_processes_give_the_same_records_and_their_loss_changes_none(engine, monkeypatch):
     monkeypatch.setattr(replay, "BATCH_BYTES", 20_000)
-    posts, readers = story_posts(), Readers(SCORING)
+    posts = story_posts()
     expected = list(replay.replay(engine, posts))
     assert any(step.alerts for step in expected)
-    readers.expect(PROCESS_POSTS)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Future, "cancel", lambda _: False)  # so that none is taken back
-        patch.setattr(engine.model.reader, "read_distinct", None)
-        for step, alone in zip(replay.replay(engine, posts, readers), expected, strict=True):
-            assert_frame_equal(step.posts, alone.posts, check_exact=True)
-            assert step.alerts == alone.alerts
+    with Readers(SCORING) as readers:
+        readers.expect(PROCESS_POSTS)
+        with monkeypatch.context() as patch:
+            patch.setattr(Future, "cancel", lambda _: False)  # so that none is taken back
+            patch.setattr(engine.model.reader, "read_distinct", None)
+            assert_same(replay.replay(engine, posts, readers), expected)
 
-    multiprocessing.active_children()[0].kill()
-    wait_for(lambda: not multiprocessing.active_children(), "the pool to end")
-    with pytest.raises(WeanstreamError, match="memory"), readers:
-        list(readers.map(Engine.read, engine, [posts], 2))
+        steps = replay.replay(engine, posts, readers)
+        first, processes = next(steps), multiprocessing.active_children()
+        assert len(processes) == 3
+        for process in processes:
+            process.kill()
+        assert_same([first, *steps], expected)
 
 
 def test_a_small_file_a_library_call_and_a_piped_lexicon_start_none(engine, tmp_path):

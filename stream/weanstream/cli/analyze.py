@@ -50,8 +50,6 @@ def analyze(
     """Score the posts in files, and add them up by event and window."""
     from weanstream.runtime.readers import Readers
 
-    # So that `kill` and `timeout` remove the drafts, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Any processes start while the rest is imported.
     readers = Readers(scoring)
     readers.expect(_likely_posts(files))
@@ -63,6 +61,8 @@ def analyze(
     from weanstream.runtime.replay import replay
     from weanstream.watchlist import parse_watchlist
 
+    # So that `kill` and `timeout` remove the drafts, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     listeners: list[Callable[[Step], None]] = []
     with readers, staged([*files, *filter(None, [labels])]) as staging:
         engine = Engine(Model.load(scoring), windows, parse_watchlist(config))
