@@ -38,12 +38,12 @@ def unpack_windows(
     events: Sequence[str | bytes], counts: Sequence[int], starts: bytes, values: Iterable[bytes]
 ) -> pl.DataFrame:
     """WINDOWS, so many of each event in turn. Spaces part their starts."""
-    names = pl.Series(events).cast(pl.String).gather(np.arange(len(events)).repeat(counts))
     try:
+        names = pl.Series(events).cast(pl.String).gather(np.arange(len(events)).repeat(counts))
         keys = pl.DataFrame({"event": names, "start": np.fromstring(starts, np.int64, sep=" ")})
-    except (ValueError, pl.exceptions.PolarsError) as error:
+        totals = b"".join([value[:TOTALS_BYTES] for value in values])
+    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise StateError("stored windows are damaged") from error
-    totals = b"".join([value[:TOTALS_BYTES] for value in values])
     return from_units(WINDOWS, keys, np.frombuffer(totals, "<f8", len(totals) // 8))
 
 
