@@ -109,11 +109,10 @@ class Documents:
         first = np.arange(len(self))
         if same.sum() == len(rows):
             return self, first
-        # Connected components. Importing scipy's would take longer than a round of learning.
-        one, other = one[same], other[same]
-        while (first[one] != first[other]).any():
-            np.minimum.at(first, one, first[other])
-        kept, which = np.unique(first, return_inverse=True)
+        from scipy.sparse.csgraph import connected_components  # it loads all of scipy.linalg
+
+        links = csr_array((same[same], (one[same], other[same])), (len(self), len(self)))
+        _, kept, which = np.unique(connected_components(links)[1], True, True)
         table = self.table[kept].with_columns(posts=np.bincount(which, self.posts).astype(int))
         tags = self.hashtags.with_columns(document=pl.Series(which[self.hashtags["document"]]))
         tags = tags.cast(self.hashtags.schema).unique(["document", "key"], maintain_order=True)
