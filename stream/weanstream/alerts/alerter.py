@@ -191,8 +191,7 @@ class Alerter:
             messages = enqueue(state, self._addressed(event, state, own, alerts, now), now)
             queued, new = [encode_message(each) for each in messages], encode_state(state)
             # Whichever worker is left must find a deferral too.
-            waiting = bool(state.firing or state.deferred)
-            if not self._store.swap_alert_state(event, stored, new, queued, now, waiting):
+            if not self._store.swap_alert_state(event, stored, new, queued, now, state.waiting):
                 overtaken.append(event)
             elif alerts:
                 self._monitor.count("alerts", len(alerts))

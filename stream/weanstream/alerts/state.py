@@ -52,6 +52,11 @@ class AlertState(Struct):
     deferred: Deferral | None = None
     unsent: list[OrderingKey] = []  # in the order queued
 
+    @property
+    def waiting(self) -> bool:
+        """Whether it must be judged again even if no window changes."""
+        return bool(self.firing or self.deferred)
+
     def reopened(self) -> "AlertState":
         """A copy to move on, in which nothing is deferred."""
         firing, lapsed = ({s: copy(e) for s, e in d.items()} for d in (self.firing, self.lapsed))

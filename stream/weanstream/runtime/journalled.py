@@ -63,8 +63,7 @@ class JournalledStore(MemoryStore):
         for event, stored in self._journal.read("SELECT event, state FROM alert_states"):
             queued = self._journal.read("SELECT message FROM outbox WHERE event = ?", event)
             state, messages = decode_state(stored), [message for (message,) in queued]
-            waiting = bool(state.firing or state.deferred)
-            super().swap_alert_state(event, None, stored, messages, now, waiting)
+            super().swap_alert_state(event, None, stored, messages, now, state.waiting)
             self._alerting.add(event)
 
     def commit(
