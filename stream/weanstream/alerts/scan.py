@@ -66,7 +66,7 @@ class AlertScan:
         self._forget(int(starts.min()))
         self._activity = self._activity.including(starts)
         self._windows = pl.concat([self._windows, windows], rechunk=True)
-        self._posts = pl.concat([self._posts, posts]) if len(self._posts) else posts
+        self._posts = pl.concat([self._posts, posts], how="diagonal")
         known = self._windows.filter(pl.col("event").is_in(windows["event"].unique().implode()))
         transitions = self._follow(known, pl.col("start") >= starts.min())
         transitions.sort(key=lambda each: (each.start, each.alert.event))

@@ -54,15 +54,16 @@ class TextReader:
         own, quoted = texts[:first], unmasked(texts[first:second], quoting, None)
         topics = unmasked(texts[second:], tagged, None)
         whole = pl.select(pl.concat_str(topics, own, quoted, separator=" ", ignore_nulls=True))
+        quoted = quoted.fill_null("")
         columns = {
             "own": own,
-            "quoted": quoted.fill_null(""),
+            "quoted": quoted,
             "topics": topics.fill_null(""),
             "hashtags": hashtags,
             "own_emoticons": emoticons[:first],
             "quoted_emoticons": unmasked(emoticons[first:second], quoting, []),
             "words": self.nodes.find(whole.to_series()),
-            "spam": is_spam(own.zip_with((own != "") | ~quoting, quoted)),
+            "spam": is_spam(own.zip_with(own != "", quoted)),
         }
         return pl.DataFrame(columns, READINGS)
 

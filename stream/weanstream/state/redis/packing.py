@@ -78,7 +78,7 @@ def pack_changes(changes: Changes, now: int) -> tuple[list[bytes], dict[str, obj
     totals = [units.astype("<f8").tobytes() for units in (values, to_units(splits))]
     runs = windows["event"].rle().struct.unnest()
     return [*totals, samples, rows, *_entries(changes.members)], {
-        "windows": columns(runs, "value", "len") + columns(windows, START, "last"),
+        "windows": columns(runs, "value", "len") + columns(windows, START, "first", "last"),
         "shared": changes.members["id"].n_unique() < len(changes.members),
         "latest": windows["arrival"].max(),
         "splits": columns(splits, "event", START, "dimension", _NAME),

@@ -4,7 +4,7 @@
 -- blocks, and entries for `open-windows`, with the ids that some windows gain.
 local WINDOWS, SPLITS, SAMPLES, SLICES = unpack(ARGV, 3, 6)
 local ENTRIES = 6
-local events, starts, sample_ends = repeated(args.windows[1], args.windows[2]), unpack(args.windows, 3)
+local events, starts = repeated(args.windows[1], args.windows[2]), args.windows[3]
 local stored = stored_windows(events, starts)
 local entries, counted = {}, {}
 for i = ENTRIES + 1, #ARGV do entries[i - ENTRIES] = cmsgpack.unpack(ARGV[i]) end

@@ -5,6 +5,7 @@ local function add(sums, more)
 end
 
 local function add_windows(stored)
+  local firsts, lasts = unpack(args.windows, 4)
   local due, marks, size = text(args.publish_at), {}, TOTALS_BYTES + 8
   for event, first, last in runs(events) do
     local fields = {}
@@ -17,7 +18,7 @@ local function add_windows(stored)
         before = held[1] - held[2]
       end
       local posts, spam = struct.unpack('<dd', window)
-      local block = SAMPLES:sub((sample_ends[i - 1] or 0) + 1, sample_ends[i])
+      local block = SAMPLES:sub(firsts[i], lasts[i])
       sample(prefix .. 'samples:' .. starts[i] .. ':' .. event, block, before, posts - spam, SAMPLE_SIZE)
       push(fields, starts[i], window)
       push(marks, due, mark(event, starts[i]))
